@@ -31,6 +31,8 @@ def one_of(argument: str, value: Choice, choices: Sequence[Choice]) -> Choice:
 
 
 def whole_number(argument: str, value: object, low: int, high: float = math.inf) -> int:
+    if type(value) is int and low <= value <= high:
+        return value
     if isinstance(value, bool) or not isinstance(value, (int, Integral)):
         raise TypeError(f"{argument} must be an integer, not {value!r}.")
     return int(number(argument, value, low, high))

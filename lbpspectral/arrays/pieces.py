@@ -56,6 +56,8 @@ class Span(NamedTuple):
 
     def owned(self, positions: range) -> slice:
         """Which of some evenly spaced positions the piece owns."""
+        if self.start <= positions.start and positions.stop <= self.stop:
+            return slice(0, len(positions))
         first = len(range(positions.start, self.start, positions.step))
         last = len(range(positions.start, self.stop, positions.step))
         return slice(min(first, len(positions)), min(last, len(positions)))
@@ -76,6 +78,8 @@ class Piece(NamedTuple):
 
     def owned(self, planes: np.ndarray, spacing: int = 1) -> np.ndarray:
         """Of (..., y, x) for every `spacing`-th pixel that the piece sees, what it owns."""
+        if self.is_whole:
+            return planes
         rows, columns = (own.owned(range(own.origin, own.stop, spacing)) for own in self[1:])
         return planes[..., rows, columns]
 

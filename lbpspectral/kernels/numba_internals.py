@@ -41,3 +41,8 @@ def compiler_lock() -> AbstractContextManager[None]:
     from numba.core.compiler_lock import global_compiler_lock
 
     return global_compiler_lock
+
+
+def has_feature(name: str) -> bool:
+    """Whether code is compiled for a processor with this LLVM feature, such as "avx512f"."""
+    return f"+{name}" in processor()[-1].split(",")

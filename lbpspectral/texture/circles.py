@@ -10,18 +10,20 @@ Mapping = Literal["raw", "ri", "u2", "riu2"]
 Sampling = Literal["circular", "square"]
 
 MOST_POINTS, MOST_TABLED_POINTS, LARGEST_RADIUS = 64, 24, 1000
+_MAPPINGS = get_args(Mapping)
+_SAMPLINGS = get_args(Sampling)
 
 
 def circle(points: int, radius: float, sampling: Sampling = "circular") -> Circle:
     return Circle(
         whole_number("points", points, 1, MOST_POINTS),
         number("radius", radius, 1e-3, LARGEST_RADIUS),
-        one_of("sampling", sampling, get_args(Sampling)) == "square",
+        one_of("sampling", sampling, _SAMPLINGS) == "square",
     )
 
 
 def signs(neighbors: Circle, mapping: Mapping) -> Signs:
-    return Signs(neighbors, one_of("mapping", mapping, get_args(Mapping)))
+    return Signs(neighbors, one_of("mapping", mapping, _MAPPINGS))
 
 
 def countable(neighbors: Circle, mapping: Mapping, robust: bool = False) -> Signs:

@@ -104,7 +104,7 @@ def filtered(source: Recipe, kind: FilterKind, size: int, sigma: float) -> Recip
         result = Recipe(smooth, (filled(source), tuple(weights)), reach=len(weights) // 2)
     else:
         result = _wiener(filled(source), size)
-    return pointwise(_like, result, source)
+    return pointwise(_like, result, source, pointwise(has_missing, source))
 
 
 def median(source: Recipe, size: int) -> Recipe:
@@ -135,7 +135,9 @@ def _wiener(source: Recipe, size: int) -> Recipe:
 
 
 def _variance(squares: np.ndarray, local_mean: np.ndarray) -> np.ndarray:
-    return np.maximum(squares - local_mean**2, 1e-300)
+    variance = np.square(local_mean)
+    np.subtract(squares, variance, out=variance)
+    return np.maximum(variance, 1e-300, out=variance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,8 +150,10 @@ class _ChannelMeans(Statistic):
         values = work.piece.owned(work[self.source])
         is_valid = np.isfinite(values)
         found = np.zeros((len(values), 3, 2))
-        found[:, : values.shape[1], 0] = np.where(is_valid, values, 0).sum((2, 3))
-        found[:, : values.shape[1], 1] = is_valid.sum((2, 3))
+        is_complete = is_valid.all()
+        sums = (values if is_complete else np.where(is_valid, values, 0)).sum((2, 3))
+        found[:, : values.shape[1], 0] = sums
+        found[:, : values.shape[1], 1] = values[0, 0].size if is_complete else is_valid.sum((2, 3))
         return found.reshape(len(values), -1)
 
 
@@ -161,9 +165,9 @@ def _shrink_to_mean(
     return local_mean + (1 - noise / np.maximum(variance, noise)) * (values - local_mean)
 
 
-def _like(result: np.ndarray, source: np.ndarray) -> np.ndarray:
+def _like(result: np.ndarray, source: np.ndarray, any_missing: bool) -> np.ndarray:
     """In the source's type, and missing where that is."""
     if source.dtype.kind != "f":
         return result if result.dtype == source.dtype else np.rint(result).astype(source.dtype)
     result = result.astype(source.dtype, copy=False)
-    return np.where(np.isfinite(source), result, np.nan) if has_missing(source) else result
+    return np.where(np.isfinite(source), result, np.nan) if any_missing else result

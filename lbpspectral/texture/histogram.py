@@ -8,16 +8,13 @@ import numpy as np
 import xarray as xr
 
 from ..arrays.layout import Axes, single_planes
-from ..arrays.pieces import PIECE
 from ..arrays.types import Array, Data, Unlabeled
 from ..kernels.patterns.scan import Scan
 from .circles import Mapping, Sampling, circle, countable
 from .descriptor import Descriptor
 from .inputs import Request, of_layout
-from .lbp import Border, bordered_part
+from .lbp import Border, bordered_part, is_small
 from .parts import Part
-
-_DIRECT_TYPES = frozenset(map(np.dtype, ["u1", "u2", "i2", "i4", "f4", "f8"]))
 
 
 @overload
@@ -115,7 +112,7 @@ def lbp_histogram(
         mask is grid is regions is window is step is missing is border is axes is workers is None
     )
     found: Array | xr.DataArray
-    if is_plain and type(image) is np.ndarray and _is_small(image, histogram.part.margin):
+    if is_plain and is_small(image, histogram.part.margin):
         found = histogram.of_one(image)
     else:
         request = Request(None, mask, grid, regions, window, step, axes, workers)
@@ -133,7 +130,7 @@ class _Shares(Descriptor):
         return [self.part]
 
     def of_one(self, image: np.ndarray) -> np.ndarray:
-        """For an image of one piece, on which the mapper would take longer than the count."""
+        """For an image that `is_small`."""
         pattern = self.part.pattern
         height, width = image.shape
         box = np.array([[0, height - 2 * pattern.reach, 0, width - 2 * pattern.reach]])
@@ -146,11 +143,6 @@ class _Shares(Descriptor):
 class _Counts(_Shares):
     def finish(self, sums: np.ndarray) -> np.ndarray:
         return sums
-
-
-def _is_small(image: np.ndarray, margin: int) -> bool:
-    is_one_piece = image.ndim == 2 and image.size <= PIECE and min(image.shape) > 2 * margin
-    return is_one_piece and image.dtype in _DIRECT_TYPES and image.flags.aligned
 
 
 def _histogram(

@@ -1,7 +1,7 @@
 """The local binary pattern and the local variance of each pixel."""
 
 from functools import lru_cache, partial
-from typing import Literal, get_args, overload
+from typing import Literal, TypeGuard, get_args, overload
 
 import numpy as np
 import xarray as xr
@@ -9,10 +9,11 @@ import xarray as xr
 from ..arrays.checks import one_of
 from ..arrays.layout import Axes, Layout, check_fits, single_planes
 from ..arrays.mapper import Raster, Writer, fill
-from ..arrays.pieces import WHOLE_IMAGE, Cutting, Piece, Planes
+from ..arrays.pieces import PIECE, WHOLE_IMAGE, Cutting, Piece, Planes
 from ..arrays.types import Array, Data, Unlabeled
 from ..kernels.patterns.magnitudes import Variance
 from ..kernels.patterns.pattern import Pattern
+from ..kernels.patterns.scan import Scan
 from ..kernels.patterns.tile import label_type
 from ..spectral.spaces import SRGB
 from .circles import Mapping, Sampling, circle, signs
@@ -20,6 +21,9 @@ from .parts import Part
 from .recipes import PIXELS, Recipe, Workspace
 
 Border = Literal["reflect", "symmetric", "edge", "wrap", "constant"]
+
+_BORDERS = (None, *get_args(Border))
+_DIRECT_TYPES = frozenset(map(np.dtype, ["u1", "u2", "i2", "i4", "f4", "f8"]))
 
 
 @overload
@@ -96,8 +100,13 @@ def lbp(
     array([[225, 225]], dtype=uint8)
     """
     part = bordered_part(signs(circle(points, radius, sampling), mapping), border)
-    layout = single_planes("lbp", image, axes)
     dtype = label_type(part.pattern, "code")
+    if border is axes is workers is None and is_small(image, part.margin):
+        height, width = image.shape
+        out = np.empty((1, height - 2 * part.margin, width - 2 * part.margin), dtype)
+        Scan(part.pattern, image[None, None]).write_codes(out)
+        return out[0]
+    layout = single_planes("lbp", image, axes)
     codes = _for_each_pixel(partial(_write_codes, part), part, layout, dtype, workers)
     return _labeled(
         codes, layout, part, "lbp", {"points": points, "radius": radius, "mapping": mapping}
@@ -155,10 +164,18 @@ def local_variance(
     return _labeled(variances, layout, part, "variance", {"points": points, "radius": radius})
 
 
+def is_small(image: object, margin: int) -> TypeGuard[np.ndarray]:
+    """Whether a kernel can take it as it is. The mapper would take longer than the work."""
+    if type(image) is not np.ndarray or image.ndim != 2:
+        return False
+    is_one_piece = image.size <= PIECE and min(image.shape) > 2 * margin
+    return is_one_piece and image.dtype in _DIRECT_TYPES and image.flags.aligned
+
+
 @lru_cache(256)
 def bordered_part(pattern: Pattern, border: Border | None, missing: float | None = None) -> Part:
     """The pattern on the pixels as given. A border pads them, so that every one has a label."""
-    if one_of("border", border, (None, *get_args(Border))) is None:
+    if one_of("border", border, _BORDERS) is None:
         return Part(pattern, PIXELS, missing=missing)
     reach = WHOLE_IMAGE if border == "wrap" else 0  # The others copy pixels within the pattern's.
     padded = Recipe(_pad, (PIXELS, pattern.reach, border), reach, padding=pattern.reach)

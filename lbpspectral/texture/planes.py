@@ -29,7 +29,7 @@ def filled(planes: Recipe) -> Recipe:
 
     A filter would spread it over its whole window. Larger holes stay missing.
     """
-    return Recipe(_fill, (planes,), reach=2)
+    return Recipe(_fill, (planes, pointwise(has_missing, planes)), reach=2)
 
 
 def white(stated: float | None) -> Recipe:
@@ -61,8 +61,8 @@ def _join(*arrays: np.ndarray) -> np.ndarray:
     return np.concatenate(arrays, 1)
 
 
-def _fill(planes: np.ndarray) -> np.ndarray:
-    if not has_missing(planes):
+def _fill(planes: np.ndarray, any_missing: bool) -> np.ndarray:
+    if not any_missing:
         return planes
     padded = np.pad(planes, ((0, 0), (0, 0), (1, 1), (1, 1)), constant_values=np.nan)
     padded[np.isinf(padded)] = np.nan

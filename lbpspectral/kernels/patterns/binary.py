@@ -10,7 +10,7 @@ import numpy as np
 from ..simd import Lanes, total
 from .mappings import MAPPINGS, Code, bin_count, joint, revisions, ri, riu2, u2
 from .pattern import Histograms, Pattern
-from .sampling import Circle, Surroundings, pack, taps
+from .sampling import TIE, Circle, Surroundings, pack, taps
 
 WORD = 2.0**32  # `Signs.is_wide` takes 64-bit integers as two planes of this base.
 
@@ -31,6 +31,10 @@ class Signs(OnCircle):
     mapping: str
     pairs: tuple[tuple[int, int], ...] = ((0, 0),)
     is_wide: bool = False  # Whether each plane comes as two: its high words, then its low ones.
+
+    @property
+    def only_circle(self) -> Circle:
+        return self.circle
 
     @property
     def planes(self) -> int:
@@ -71,7 +75,7 @@ class Signs(OnCircle):
                 high = around.pixel(2 * ring, y, x) - around.pixel(2 * center)
                 low = around.pixel(2 * ring + 1, y, x) - around.pixel(2 * center + 1)
                 terms.append(high.multiply_add(WORD, low) * (y_weight * x_weight))
-            return total(terms) + total(map(abs, terms)).multiply_add(2.0**-50, 1e-9)
+            return total(terms) + total(map(abs, terms)).multiply_add(2.0**-50, TIE)
 
         return pack(excess, self.circle.offsets)
 
@@ -106,6 +110,10 @@ class RobustSigns(Signs):
 @dataclass(frozen=True)
 class JointSigns(OnCircle):
     """Color Indexing: the riu2 labels of three planes as one joint label."""
+
+    @property
+    def only_circle(self) -> Circle:
+        return self.circle
 
     @property
     def planes(self) -> int:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..simd import Lanes
-from .sampling import Surroundings
+from .sampling import Circle, Surroundings
 
 Histograms = dict[str, tuple[int, ...]]
 
@@ -83,6 +83,11 @@ class Pattern:
     def labels(self) -> int:
         """One more than the largest label. It stands for a pixel that does not count."""
         return max(self.sizes) if self.table is None else len(self.table)
+
+    @property
+    def only_circle(self) -> Circle | None:
+        """Its circle, if it only compares that with pixels. Then float32 serves 8-bit images."""
+        return None
 
     @property
     def is_built_in(self) -> bool:

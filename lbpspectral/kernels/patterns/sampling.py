@@ -6,14 +6,15 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..simd import Lanes, Memory, concatenate, total
+from ..simd import Lanes, Memory, concatenate, negative_bits, total
 
-LANES = 8  # Pixels compared at once: 512 bits of float64.
 ROWS = 2  # Rows compared together, which share their loads and horizontal interpolation.
+TIE = 1e-9  # A sample of integers that comes this close to a level equals it.
 
 
 @dataclass(frozen=True)
@@ -88,16 +89,22 @@ class Limits(Protocol):
     def thresholds(self) -> int: ...
 
 
-class Surroundings:
-    """What a pattern sees of a block of pixels, `ROWS` by `LANES`, in planes of float64."""
+class Block(NamedTuple):
+    """Where `ROWS` by `lanes` pixels lie in the staged planes, and the type to compute in."""
 
-    def __init__(
-        self, limits: Limits, center: Memory, plane_stride: int, row_stride: int, levels: Memory
-    ) -> None:
-        self._limits = limits
-        self._center = center
-        self._plane_stride = plane_stride
-        self._row_stride = row_stride
+    corner: Memory
+    plane_stride: int
+    row_stride: int
+    lanes: int
+    dtype: type
+
+
+class Surroundings:
+    """What a pattern sees of a block of pixels."""
+
+    def __init__(self, limits: Limits, block: Block, levels: Memory) -> None:
+        self.limits = limits
+        self._block = block
         self._levels = levels  # The two `tolerances`, then the pattern's thresholds.
         self._loaded: dict[int, Lanes] = {}
         self.footprint: set[tuple[int, int, int]] = set()  # Each (plane, dy, dx) that was read.
@@ -105,6 +112,10 @@ class Surroundings:
     def pixel(self, plane: int, dy: int = 0, dx: int = 0) -> Lanes:
         """The pixel `dy` down and `dx` to the right."""
         self._note(plane, dy, dx)
+        return self.block(plane, dy, dx)
+
+    def block(self, plane: int, dy: int, dx: int) -> Lanes:
+        """`pixel`, with no check that the pattern has declared it."""
         return concatenate([self._load(plane, dy + row, dx) for row in range(ROWS)])
 
     def sample(self, plane: int, dy: float, dx: float) -> Sample:
@@ -131,9 +142,9 @@ class Surroundings:
 
     def threshold(self, index: int) -> Lanes:
         """One of the numbers that the pattern takes for each image."""
-        if not 0 <= index < self._limits.thresholds:
+        if not 0 <= index < self.limits.thresholds:
             raise ValueError(
-                f"{self._limits} reads threshold {index}, but declares {self._limits.thresholds}."
+                f"{self.limits} reads threshold {index}, but declares {self.limits.thresholds}."
             )
         return self._levels[len(Tolerances._fields) + index]
 
@@ -156,7 +167,7 @@ class Surroundings:
         return pack(lambda dy, dx: self.sample(plane, dy, dx).over(level), circle.offsets)
 
     def _note(self, plane: int, dy: int, dx: int) -> None:
-        limits = self._limits
+        limits = self.limits
         if max(abs(dy), abs(dx)) > limits.reach or not 0 <= plane < limits.planes:
             raise ValueError(
                 f"{limits} reads plane {plane} at ({dy}, {dx}), but declares a reach of "
@@ -165,9 +176,10 @@ class Surroundings:
         self.footprint.add((plane, dy, dx))
 
     def _load(self, plane: int, dy: int, dx: int) -> Lanes:
-        offset = plane * self._plane_stride + dy * self._row_stride + dx
+        block = self._block
+        offset = plane * block.plane_stride + dy * block.row_stride + dx
         if offset not in self._loaded:
-            self._loaded[offset] = (self._center + offset).load(LANES)
+            self._loaded[offset] = (block.corner + offset).load(block.lanes).astype(block.dtype)
         return self._loaded[offset]
 
 
@@ -193,26 +205,12 @@ def tolerances(dtype: np.dtype) -> Tolerances:
     """
     if dtype.kind == "f":
         return Tolerances(2.0**-48, 2.0**-1000)
-    return Tolerances(0.0 if dtype.itemsize <= 2 else 2.0**-48, 1e-9)
+    return Tolerances(0.0 if dtype.itemsize <= 2 else 2.0**-48, TIE)
 
 
 def pack(excess: Callable[..., Lanes], offsets: Sequence[tuple[float, float]]) -> Lanes:
-    """The code whose bit p is set where `excess(dy, dx)` of offset p is not negative.
-
-    One funnel shift moves a sign bit into the code. It works on the high halves of the doubles,
-    twice as many a register, taken in the order that a single shuffle gives.
-    """
-    dtype = np.min_scalar_type(2 ** len(offsets) - 1)
-    order = np.arange(ROWS * LANES).reshape(2, -1, 2).swapaxes(0, 1).ravel()
-    words = []
-    for first in range(0, len(offsets), 32):
-        last_first = reversed(offsets[first : first + 32])
-        signs = (excess(*own).view(np.uint32)[(2 * order + 1).tolist()] for own in last_first)
-        word = next(signs) >> 31
-        for sign in signs:
-            word = word.call("fshl", sign, 1)
-        words.append(word.astype(dtype) << first)
-    return (~total(words) & (2 ** len(offsets) - 1))[np.argsort(order).tolist()]
+    """The code whose bit p is set where `excess(dy, dx)` of offset p is not negative."""
+    return ~negative_bits([partial(excess, *own) for own in offsets]) & (2 ** len(offsets) - 1)
 
 
 class Tap(NamedTuple):

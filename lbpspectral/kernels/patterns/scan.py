@@ -1,5 +1,6 @@
-"""Walk over images tile by tile, stage each tile as float64, and run a pattern's program on it."""
+"""Walk over images tile by tile, stage each tile as floats, and run a pattern's program on it."""
 
+import math
 import operator
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
@@ -22,9 +23,12 @@ from ..simd import (
     when,
     where,
 )
+from .narrow import MIDDLE_GRAY
 from .pattern import Pattern
-from .sampling import LANES, Tolerances, tolerances
+from .sampling import Tolerances, tolerances
 from .tile import (
+    ALIGNMENT,
+    LANES,
     MOST_CODES,
     RUN,
     Action,
@@ -53,6 +57,7 @@ class Plan(NamedTuple):
     tally_bytes: int
     buffer_bytes: int
     label_bytes: int  # 0 if it counts.
+    is_narrow: int  # 1 if planes are staged as float32.
 
 
 # A `Tile` of the numbers that its lanes will stand for.
@@ -100,7 +105,8 @@ class Scan(NamedTuple):
         levels = _tolerances(images.dtype)
         if thresholds is not None:
             levels = np.hstack([levels.repeat(len(thresholds), 0), thresholds], dtype=float)
-        plan, _, planes, level_count = _plan(pattern, action)
+        is_bytes = images.dtype.char == "B" and math.isnan(missing)
+        plan, _, planes, level_count = _plan(pattern, action, is_bytes)
         if (images.shape[1], levels.shape[1]) != (planes, level_count):
             raise ValueError(
                 f"{pattern} declares {planes} plane(s) and {pattern.thresholds} threshold(s), "
@@ -121,12 +127,15 @@ def _tolerances(dtype: np.dtype) -> np.ndarray:
 
 
 @lru_cache(None)
-def _plan(pattern: Pattern, action: Action) -> tuple[np.ndarray, Callback, int, int]:
+def _plan(
+    pattern: Pattern, action: Action, is_bytes: bool
+) -> tuple[np.ndarray, Callback, int, int]:
     """The plan, the program that must outlive it, and how many planes and levels it reads.
 
     The cache also keeps the pattern alive, and with it the table whose address the plan holds.
     """
-    program = compile_program(pattern, action)
+    is_narrow = is_bytes and pattern.is_built_in and pattern.only_circle is not None
+    program = compile_program(pattern, action, is_narrow)
     shape = tile_shape(pattern)
     table = pattern.table if action == "count" else None
     plan = Plan(
@@ -141,6 +150,7 @@ def _plan(pattern: Pattern, action: Action) -> tuple[np.ndarray, Callback, int, 
         tally_bytes=tally_bytes(pattern),
         buffer_bytes=(MOST_CODES + pattern.outputs) * shape.buffer_bytes,
         label_bytes=0 if action == "count" else label_type(pattern, action).itemsize,
+        is_narrow=is_narrow,
     )
     level_count = _TOLERANCES + pattern.thresholds
     return np.array(plan, np.int64), program, pattern.planes, level_count
@@ -175,7 +185,7 @@ def _scan(
                 rows = min(plan.tile_rows, bottom - y)
                 for x in range(left, right, plan.tile_columns):
                     columns = min(plan.tile_columns, right - x)
-                    width = (columns + LANES - 1) & -LANES
+                    width = (columns + ALIGNMENT - 1) & -ALIGNMENT
                     has_missing = 0
                     for plane in range(plan.planes):
                         has_missing |= _stage(
@@ -185,9 +195,10 @@ def _scan(
                             images.strides[3],
                             rows + 2 * plan.reach,
                             columns + 2 * plan.reach,
-                            planes + 8 * plane * plan.plane_stride,
+                            planes + (4 if plan.is_narrow else 8) * plane * plan.plane_stride,
                             plan.row_stride,
                             missing,
+                            plan.is_narrow,
                         )
                     source = _address(mask, image, y, x) if mask.size else 0
                     _mark(source, mask.strides[1], mask.strides[2], rows, columns, width, keep)
@@ -236,22 +247,29 @@ def _clear(address: Lanes, size: Lanes) -> None:
         Memory.at(address, np.uint8)[offset] = size.constant([0] * RUN, np.uint8)
 
 
+def _centered(pixels: Lanes) -> Lanes:
+    return pixels.astype(np.int32) - MIDDLE_GRAY
+
+
 def _copy_rows(
     source: Memory,
     steps: tuple[Lanes, Lanes],
     size: tuple[Lanes, Lanes],
     target: Memory,
     stride: Lanes,
+    convert: Callable[[Lanes], Lanes] = lambda values: values,
 ) -> None:
     """Copy and convert a block whose rows and pixels lie `steps` bytes apart."""
     dtype, start = source.dtype, source.view(np.uint8)
     with when(steps[1] == dtype.itemsize):
         for y in loop(size[0]):
-            copy_row((start + y * steps[0]).view(dtype), target + y * stride, size[1], 16)
+            copy_row((start + y * steps[0]).view(dtype), target + y * stride, size[1], 16, convert)
     with when(~(steps[1] == dtype.itemsize)):
         for y in loop(size[0]):
             for x in loop(size[1]):
-                target[y * stride + x] = (start + y * steps[0] + x * steps[1]).view(dtype)[0]
+                target[y * stride + x] = convert(
+                    (start + y * steps[0] + x * steps[1]).view(dtype)[0]
+                )
 
 
 @returning(types.int64)
@@ -265,10 +283,16 @@ def _stage(
     target: Lanes,
     stride: Lanes,
     missing: Lanes,
+    is_narrow: Lanes,
 ) -> Lanes:
-    """Convert a block to float64, with NaN for `missing`. Returns 1 unless all is finite."""
+    """Convert a block to floats, with NaN for `missing`. Returns 1 unless all is finite."""
     plane, size = Memory.at(target, np.float64), (rows, columns)
-    _copy_rows(Memory.at(source, images.dtype), (row_step, pixel_step), size, plane, stride)
+    pixels, steps = Memory.at(source, images.dtype), (row_step, pixel_step)
+    with when(is_narrow == 0):
+        _copy_rows(pixels, steps, size, plane, stride)
+    if images.dtype == np.uint8:
+        with when(is_narrow > 0):
+            _copy_rows(pixels, steps, size, plane.view(np.float32), stride, _centered)
     total = Variable(missing.constant([0] * LANES, np.uint64))
     with when(missing == missing):
         for y in loop(rows):
@@ -296,12 +320,12 @@ def _mark(
 ) -> None:
     """Mark the pixels that count: those inside the tile, and inside the mask if there is one."""
     keep = Memory.at(target, np.uint8)
-    lane = rows.constant([*range(LANES)])
-    edge = (lane < columns - (width - LANES)).astype(np.uint8)
+    lane = rows.constant([*range(ALIGNMENT)])
+    edge = (lane < columns - (width - ALIGNMENT)).astype(np.uint8)
     for position in loop(rows * width, RUN):
         keep[position] = rows.constant([1] * RUN, np.uint8)
     for y in loop(rows):
-        keep[(y + 1) * width - LANES] = edge
+        keep[(y + 1) * width - ALIGNMENT] = edge
     keep[rows * width] = rows.constant([0] * RUN, np.uint8)
     with when(mask > 0):
         _copy_rows(Memory.at(mask, np.uint8), (row_step, pixel_step), (rows, columns), keep, width)

@@ -10,14 +10,29 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..jit import Callback, callback
-from ..simd import Lanes, Memory, Variable, copy_row, loop, popcount, total, vectorized, when, where
+from ..simd import (
+    Lanes,
+    Memory,
+    Variable,
+    copy_row,
+    loop,
+    minimum,
+    register_bytes,
+    total,
+    vectorized,
+    when,
+    where,
+)
+from .narrow import NarrowSurroundings, is_certain, mark_flat_squares
 from .pattern import Measure, Pattern
-from .sampling import LANES, ROWS, Surroundings
+from .sampling import ROWS, Block, Circle, Surroundings
 
 # "count" adds to histograms. "label" writes every label and weight, with `Pattern.labels` for a
 # pixel that does not count. "code" writes the first label in the smallest type, with 0 for such.
 Action = Literal["count", "label", "code"]
 
+LANES = 8  # Of float64 weights, added in the same order on every processor.
+ALIGNMENT = 16  # A tile's rows hold a multiple of so many pixels.
 RUN = 64  # Pixels labeled at once.
 COPIES = 4  # Tallies kept side by side, so that a run of one label does not wait on itself.
 FEW_LABELS, MANY_LABELS = 34, 2048
@@ -41,7 +56,7 @@ def tile_shape(pattern: Pattern) -> Shape:
     """Small enough for the first-level cache, unless the surroundings would outweigh the tile."""
     rows = max(16, 4 * pattern.reach)
     columns = max(128, 16 * -(-pattern.reach // 2))  # Together, a whole number of runs.
-    row_stride = columns + -(-2 * pattern.reach // LANES) * LANES
+    row_stride = columns + -(-2 * pattern.reach // ALIGNMENT) * ALIGNMENT
     return Shape(rows, columns, (rows + 2 * pattern.reach) * row_stride, row_stride)
 
 
@@ -58,7 +73,7 @@ class Tile(NamedTuple):
     weights: Lanes  # The tile's first weight.
     rows: Lanes
     columns: Lanes
-    width: Lanes  # `columns`, rounded up to whole lanes.
+    width: Lanes  # `columns`, rounded up to the `ALIGNMENT`.
     out_row_step: Lanes  # In elements, like the next.
     out_plane_step: Lanes
     has_missing: Lanes
@@ -80,10 +95,12 @@ def label_type(pattern: Pattern, action: Action) -> np.dtype:
     return np.min_scalar_type(pattern.labels - (action == "code"))
 
 
-def compile_program(pattern: Pattern, action: Action) -> Callback:
+def compile_program(pattern: Pattern, action: Action, is_narrow: bool) -> Callback:
     """A C function that takes the address of a `Tile`'s fields, as 64-bit integers."""
-    body = vectorized(partial(_emit, pattern, action))
-    return callback(_program, (pattern, action) if pattern.is_built_in else None, _body=body)
+    body = vectorized(partial(_emit, pattern, action, is_narrow))
+    return callback(
+        _program, (pattern, action, is_narrow) if pattern.is_built_in else None, _body=body
+    )
 
 
 def _body(arguments: int) -> None:
@@ -94,11 +111,14 @@ def _program(arguments: int) -> None:
     _body(arguments)
 
 
-def _emit(pattern: Pattern, action: Action, arguments: Lanes) -> None:
+def _emit(pattern: Pattern, action: Action, is_narrow: bool, arguments: Lanes) -> None:
     tile = Tile(*(Memory.at(arguments, np.int64)[i] for i in range(len(Tile._fields))))
-    with when(tile.has_missing > 0):
-        _drop_missing(pattern, tile)
-    codes = _compare(pattern, tile)
+    if is_narrow and pattern.only_circle:
+        codes = _compare_narrow(pattern, pattern.only_circle, tile)
+    else:
+        with when(tile.has_missing > 0):
+            _drop_missing(pattern, tile)
+        codes = _compare(pattern, tile)
     if action != "count":
         _write(pattern, action, tile, codes)
     elif isinstance(pattern, Measure):
@@ -112,16 +132,18 @@ def _emit(pattern: Pattern, action: Action, arguments: Lanes) -> None:
             count(pattern, tile, output, labels)
 
 
-def _blocks(pattern: Pattern, tile: Tile) -> Iterator[tuple[Surroundings, Lanes]]:
-    """The surroundings of each block of pixels, and its position in the buffers."""
+def _blocks(pattern: Pattern, tile: Tile, dtype: type) -> Iterator[tuple[Block, Lanes]]:
+    """Each block of pixels, and its position in the buffers."""
     shape = tile_shape(pattern)
-    origin = Memory.at(tile.planes, np.float64) + pattern.reach * (shape.row_stride + 1)
-    levels = Memory.at(tile.levels, np.float64)
+    lanes = register_bytes() // np.dtype(dtype).itemsize
+    origin = Memory.at(tile.planes, dtype) + pattern.reach * (shape.row_stride + 1)
     for y in loop(tile.rows, ROWS):
-        for x in loop(tile.width, LANES):
-            center = origin + y * shape.row_stride + x
-            around = Surroundings(pattern, center, shape.plane_stride, shape.row_stride, levels)
-            yield around, y * tile.width + x
+        for x in loop(tile.columns, lanes):
+            corner = origin + y * shape.row_stride + x
+            yield (
+                Block(corner, shape.plane_stride, shape.row_stride, lanes, dtype),
+                y * tile.width + x,
+            )
 
 
 def _buffer(pattern: Pattern, tile: Tile, index: int, dtype: np.dtype) -> Memory:
@@ -130,31 +152,61 @@ def _buffer(pattern: Pattern, tile: Tile, index: int, dtype: np.dtype) -> Memory
 
 
 def _row(block: Lanes, row: int) -> Lanes:
-    return block[[*range(row * LANES, (row + 1) * LANES)]]
+    lanes = block.count // ROWS
+    return block[[*range(row * lanes, (row + 1) * lanes)]]
 
 
 def _drop_missing(pattern: Pattern, tile: Tile) -> None:
     """The sum of all that a pattern reads is finite only if every term is."""
-    for around, position in _blocks(pattern, tile):
+    for block, position in _blocks(pattern, tile, np.float64):
+        around = Surroundings(pattern, block, Memory.at(tile.levels, np.float64))
         pattern.compare(around)
         read = total(around.pixel(*tap) for tap in sorted(around.footprint))
         for row in range(ROWS):
             keep = Memory.at(tile.keep, np.uint8) + position + tile.width * row
-            keep.store(where(_row(read - read, row) == 0, keep.load(LANES), 0))
+            keep.store(where(_row(read - read, row) == 0, keep.load(block.lanes), 0))
 
 
 def _compare(pattern: Pattern, tile: Tile) -> list[Memory]:
-    for around, position in _blocks(pattern, tile):
-        codes = [
-            own.astype(np.uint8) if own.dtype == bool else own for own in pattern.compare(around)
-        ]
-        if len(codes) > MOST_CODES:
-            raise ValueError(f"{pattern} gives {len(codes)} codes; at most {MOST_CODES} fit.")
-        for index, code in enumerate(codes):
-            buffer = _buffer(pattern, tile, index, code.dtype) + position
-            for row in range(ROWS):
-                buffer[tile.width * row] = _row(code, row)
-    return [_buffer(pattern, tile, index, code.dtype) for index, code in enumerate(codes)]
+    levels = Memory.at(tile.levels, np.float64)
+    for block, position in _blocks(pattern, tile, np.float64):
+        buffers = _store_codes(pattern, tile, Surroundings(pattern, block, levels), position)
+    return [_buffer(pattern, tile, index, dtype) for index, dtype in enumerate(buffers)]
+
+
+def _compare_narrow(pattern: Pattern, circle: Circle, tile: Tile) -> list[Memory]:
+    shape = tile_shape(pattern)
+    levels = Memory.at(tile.levels, np.float64)
+    if not all(is_certain(*own) for own in circle.offsets):
+        for plane in range(pattern.planes):
+            pixels = Memory.at(tile.planes, np.float32) + plane * shape.plane_stride
+            marks = pixels + pattern.planes * shape.plane_stride
+            rows, columns = (size + 2 * pattern.reach for size in (tile.rows, tile.columns))
+            mark_flat_squares(pixels, marks, rows, columns, shape.row_stride)
+    for block, position in _blocks(pattern, tile, np.float32):
+        around = NarrowSurroundings(pattern, block, levels)
+        buffers = _store_codes(pattern, tile, around, position)
+        if (doubt := around.doubt()) is None:
+            continue
+        with when(doubt):
+            half = block.lanes // 2
+            for x in loop(position.constant(block.lanes), half):
+                wide = block._replace(corner=block.corner + x, lanes=half, dtype=np.float64)
+                _store_codes(pattern, tile, Surroundings(pattern, wide, levels), position + x)
+    return [_buffer(pattern, tile, index, dtype) for index, dtype in enumerate(buffers)]
+
+
+def _store_codes(
+    pattern: Pattern, tile: Tile, around: Surroundings, position: Lanes
+) -> list[np.dtype]:
+    codes = [own.astype(np.uint8) if own.dtype == bool else own for own in pattern.compare(around)]
+    if len(codes) > MOST_CODES:
+        raise ValueError(f"{pattern} gives {len(codes)} codes; at most {MOST_CODES} fit.")
+    for index, code in enumerate(codes):
+        buffer = _buffer(pattern, tile, index, code.dtype) + position
+        for row in range(ROWS):
+            buffer[tile.width * row] = _row(code, row)
+    return [code.dtype for code in codes]
 
 
 def _kept(tile: Tile, position: Lanes, count: int) -> Lanes:
@@ -251,18 +303,24 @@ def _count_weighted(pattern: Pattern, tile: Tile, codes: list[Memory]) -> None:
 
 
 def _count_few(pattern: Pattern, tile: Tile, output: int, labels: Memory) -> None:
-    """Comparing 64 pixels with each label in turn beats one increment a pixel."""
-    spare_registers = 10
+    """Comparing a register of pixels with each label in turn beats one increment a pixel."""
+    lanes = register_bytes()
+    spare_registers = 13 if lanes == 64 else 7
+    stretch = 255 * lanes  # No byte can overflow within it.
+    pixels = tile.rows * tile.width
     every_label = range(_own_labels(pattern, output))
-    for first in every_label[::spare_registers]:
-        group = every_label[first : first + spare_registers]
-        counts = {label: Variable(tile.rows.constant(0)) for label in group}
-        for position in loop(tile.rows * tile.width, RUN):
-            run = (labels + position).load(RUN)
+    for start in loop(pixels, stretch):
+        for first in every_label[::spare_registers]:
+            group = every_label[first : first + spare_registers]
+            counts = {label: Variable(start.constant([0] * lanes, np.uint8)) for label in group}
+            for position in loop(minimum(pixels - start, stretch), lanes):
+                run = (labels + start + position).load(lanes)
+                for label, count in counts.items():
+                    count.value += (run == label).astype(np.uint8)
             for label, count in counts.items():
-                count.value += popcount((run == label).view(np.int64))
-        for label, count in counts.items():
-            _credit(pattern, tile, output, tile.rows.constant(label), count.value)
+                _credit(
+                    pattern, tile, output, start.constant(label), count.value.astype(np.int32).sum()
+                )
 
 
 def _count_some(pattern: Pattern, tile: Tile, output: int, labels: Memory) -> None:

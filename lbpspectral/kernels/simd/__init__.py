@@ -6,8 +6,9 @@ constants. LLVM maps the vectors onto whatever the processor has: AVX-512, AVX2 
 """
 
 from .control import Variable, as_tuple, call_address, copy_row, loop, returning, vectorized, when
-from .lanes import Lanes, concatenate, maximum, minimum, popcount, total, where
+from .lanes import Lanes, concatenate, maximum, minimum, popcount, register_bytes, total, where
 from .memory import Memory
+from .signs import negative_bits
 from .sorting import sort
 
 __all__ = [
@@ -21,7 +22,9 @@ __all__ = [
     "loop",
     "maximum",
     "minimum",
+    "negative_bits",
     "popcount",
+    "register_bytes",
     "returning",
     "sort",
     "total",

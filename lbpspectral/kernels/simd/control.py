@@ -43,15 +43,21 @@ def when(condition: Lanes) -> AbstractContextManager[object]:
     return condition.builder.if_then(condition.ir)
 
 
-def copy_row(source: Memory, target: Memory, count: Lanes, lanes: int) -> None:
+def copy_row(
+    source: Memory,
+    target: Memory,
+    count: Lanes,
+    lanes: int,
+    convert: Callable[[Lanes], Lanes] = lambda values: values,
+) -> None:
     """Copy and convert `count` values. The last vector overlaps the one before it."""
     with when(count >= lanes):
         for x in loop(count - lanes, lanes):
-            target[x] = (source + x).load(lanes)
-        target[count - lanes] = (source + (count - lanes)).load(lanes)
+            target[x] = convert((source + x).load(lanes))
+        target[count - lanes] = convert((source + (count - lanes)).load(lanes))
     with when(count < lanes):
         for x in loop(count):
-            target[x] = source[x]
+            target[x] = convert(source[x])
 
 
 def call_address(function: Lanes, fields: Sequence[Lanes]) -> None:

@@ -9,9 +9,14 @@ import numpy as np
 from llvmlite import ir
 from numpy.typing import DTypeLike
 
-from ..numba_internals import code_generation
+from ..numba_internals import code_generation, has_feature
 
 _INDEX = ir.IntType(32)
+
+
+def register_bytes() -> int:
+    """The width to keep a value within, where many are alive. NEON's are 16, but twice as many."""
+    return 64 if has_feature("avx512f") else 32
 
 
 def ir_type(dtype: np.dtype, count: int = 1) -> ir.Type:
@@ -140,6 +145,17 @@ class Lanes:
             return combine(self.like(low), self.like(high))
         half = self.count // 2
         return combine(self[[*range(half)]], self[[*range(half, self.count)]]).reduce(combine)
+
+    def sum(self) -> Lanes:
+        """Of integer lanes, in whatever order is fastest."""
+        name = f"vector.reduce.add.{self.suffix}"
+        function = declare(self.builder, name, ir_type(self.dtype), [self.ir])
+        return self.like(self.builder.call(function, [self.ir]))
+
+    def any(self) -> Lanes:
+        """Whether any of these truth values holds."""
+        bits = self.builder.bitcast(self.ir, ir.IntType(self.count))
+        return self.like(self.builder.icmp_unsigned("!=", bits, bits.type(0)))
 
     def like(self, value: ir.Value, dtype: DTypeLike | None = None) -> Lanes:
         """Lanes for another LLVM value, by default of this type."""
