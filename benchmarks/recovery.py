@@ -57,6 +57,67 @@ METHODS = {
 }
 
 
+EIGHT_BANDS = (
+    fine := np.arange(380, 781, 2),
+    np.exp2(-4 * ((fine[:, None] - np.linspace(430, 670, 8)) / 40) ** 2),
+)
+SENSORS = {
+    "Nikon D5100 under A": (["A"], "nikon-d5100"),
+    "Nikon D5100 under D65": (["D65"], "nikon-d5100"),
+    "Nikon D5100 under A and LED-B5": (["A", "LED-B5"], "nikon-d5100"),
+    "Eight bands under D65": (["D65"], EIGHT_BANDS),
+}
+
+
+def raw_values(spectra, lights, camera):
+    return np.hstack(list(ls.render(spectra, lights, camera, dtype=float).values))
+
+
+def on_grid(spectra):
+    return xr.DataArray(spectra, {"wavelength": GRID}, ("sample", "wavelength"))
+
+
+def rivals(lights, camera):
+    """Each takes raw values and the deviation of their noise."""
+    training = ls.reflectances("vhrel+aces").interp(wavelength=GRID)
+    seen = raw_values(training, lights, camera)
+    chart = ls.reflectances("colorchecker")
+
+    def matrix(raw, noise):
+        xyz = ls.render(training, "D65", "xyz").values
+        return ls.recover_reflectance(raw @ np.linalg.lstsq(seen, xyz)[0], "xyz")
+
+    def wiener(raw, noise):
+        joint = np.cov(seen, training, rowvar=False)
+        count = seen.shape[1]
+        system = joint[:count, :count] + np.diag(noise**2 + 1e-14)
+        gains = np.linalg.solve(system, joint[:count, count:])
+        return on_grid(training.values.mean(0) + (raw - seen.mean(0)) @ gains)
+
+    def fitted(raw, noise):
+        curves = ls.fit_camera(raw_values(chart, lights, camera))
+        return ls.recover_reflectance(raw, camera=curves, noise=noise)
+
+    def known(raw, noise):
+        return ls.recover_reflectance(raw, illuminant=lights, camera=camera, noise=noise)
+
+    return matrix if seen.shape[1] == 3 else None, wiener, fitted, known
+
+
+def sensor_rows(sets):
+    random = np.random.default_rng(0)
+    for name, sensor in SENSORS.items():
+        methods = rivals(*sensor)
+        for label, share in (("None", 0), ("40 dB", 0.01)):
+            errors = []
+            for truth in sets.values():
+                raw = raw_values(truth, *sensor)
+                noise = share * np.sqrt((raw**2).mean(0))
+                raw += random.normal(0, noise, raw.shape)
+                errors.append([error(truth, own(raw, noise)) if own else np.nan for own in methods])
+            yield [name, label, *(f"{own:.2f}".replace("nan", "") for own in np.mean(errors, 0))]
+
+
 def main(arguments=None):
     options = parser(__doc__).parse_args(arguments)
     if data := options.data:
@@ -75,6 +136,8 @@ def main(arguments=None):
         errors = [error(s, recover(ls.render(s, "D65", "xyz", dtype=float))) for s in sets.values()]
         rows.append([name, *(f"{value:.2f}" for value in (*errors, np.mean(errors)))])
     publish(options, "recovery", ["Method", *sets, "Mean"], rows)
+    header = ["Sensor", "Noise", "A 3×3 matrix", "Wiener", "`fit_camera`", "`camera=`"]
+    publish(options, "sensors", header, list(sensor_rows(sets)))
 
 
 if __name__ == "__main__":

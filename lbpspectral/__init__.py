@@ -22,6 +22,7 @@ from .spectral.calibration import to_reflectance
 from .spectral.cameras import camera
 from .spectral.capture import capture
 from .spectral.changes import Changes
+from .spectral.charts import fit_camera
 from .spectral.comparison import compare
 from .spectral.illuminants import blackbody, daylight, illuminant, study_illuminants
 from .spectral.recovery import recover_reflectance, recovery_error
@@ -53,6 +54,7 @@ __all__ = [
     "descriptor",
     "descriptors",
     "extending",
+    "fit_camera",
     "illuminant",
     "lbp",
     "lbp_histogram",

@@ -281,6 +281,34 @@ def smoothest(weights, xyz):
     return special.expit(found.x)
 
 
+def smooth_recovery(weights, training, xyz):
+    """The smoothest metamer, plus half of what an exact Gaussian process expects it to miss."""
+
+    def place(color):
+        shares = color / weights.sum(1)
+        x, y, z = 2 * np.sqrt(shares / shares.mean())
+        return np.array([3.3 * (x - y), 0.8 * (y - z), 2.5 * np.sqrt(shares.mean())])
+
+    def brightness(color):
+        return (color / weights.sum(1)).mean()
+
+    grays = [np.full(weights.shape[1], level**2) for level in np.linspace(0.02, 1, 12)]
+    colors = [weights @ own for own in (*grays, *training)]
+    misses = [0 * own for own in grays] + [
+        (own - smoothest(weights, weights @ own)) / brightness(weights @ own) for own in training
+    ]
+    usual = np.mean([brightness(own) for own in colors[12:]])
+    variances = np.array([1e-4] * 12 + [usual / brightness(own) for own in colors[12:]])
+    main = np.linalg.svd(np.array(misses) / np.sqrt(variances)[:, None])[2][:8]
+
+    def nearness(color):
+        return np.array([1 / (1 + ((place(color) - place(own)) ** 2).sum()) for own in colors])
+
+    solved = np.linalg.solve([nearness(own) for own in colors] + np.diag(variances), misses)
+    blacks = [brightness(own) * nearness(own) @ solved @ main.T @ main for own in xyz]
+    return np.array([smoothest(weights, own) + black / 2 for own, black in zip(xyz, blacks)])
+
+
 def contrast(plane, distance, margin):
     return abs(differences(plane, inner(plane, margin), 4, distance, margin)).mean(0)
 

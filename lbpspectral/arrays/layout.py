@@ -61,11 +61,16 @@ class Layout(NamedTuple):
         coords = {key: own for key, own in dims.items() if own is not None} | coords
         return xr.DataArray(values, coords, (*self.batch_dims, *dims), name)
 
+    def axes_restored(self, values: Array) -> Array:
+        """(..., y, x) with y and x where the user has them."""
+        is_last = self.axes == (values.ndim - 2, values.ndim - 1)
+        return values if is_last else np.moveaxis(values, (-2, -1), self.axes)
+
     def like_input(self, planes: Array) -> Array | xr.DataArray:
         """(..., plane, y, x) in the layout and with the labels of what the user passed."""
         if self.source is None:
             if planes.shape[-3] == 1:
-                return np.moveaxis(planes[..., 0, :, :], (-2, -1), self.axes)
+                return self.axes_restored(planes[..., 0, :, :])
             return np.moveaxis(planes, (-3, -2, -1), (-1, *self.axes))
         plane_dims = [dim for dim in self.source.dims if dim not in (*self.batch_dims, "y", "x")]
         values = planes if plane_dims else planes[..., 0, :, :]

@@ -7,6 +7,7 @@ from ..kernels.recovery.bianco import basis, solver
 from ..kernels.recovery.bianco.model import Model, workspace
 from ..kernels.recovery.palette import distinct
 from ..kernels.simd.vectors import BLOCK, padded
+from .sensor import Sensor
 
 THRESHOLD = 0.8  # On the min-max normalized likelihood.
 CONDITION = 10.0  # How many times more than V₀ an adaptive basis may amplify a color.
@@ -14,11 +15,17 @@ _JOB = 2**19  # Colors times bands.
 
 
 class Bianco2010:
-    """The method, prepared for XYZ `weights`, (3, band), and `training`, (sample, band)."""
+    """The method, prepared for a sensor of XYZ and `training`, (sample, band)."""
 
     default_training = "vhrel"
 
-    def __init__(self, weights: np.ndarray, training: np.ndarray, grid: np.ndarray) -> None:
+    def __init__(self, sensor: Sensor, training: np.ndarray, grid: np.ndarray) -> None:
+        if not sensor.is_xyz:
+            raise ValueError(
+                "bianco2010 is defined on XYZ under one light. For a camera's raw values or "
+                'several lights use method="smooth", or pass a 3×3 matrix to XYZ as space=.'
+            )
+        weights = sensor.weights
         components = np.linalg.svd(training, full_matrices=False)[2]
         lift = np.linalg.solve(components[:3] @ weights.T, components[:3])  # XYZ to V₀'s span.
         residuals = training - training @ weights.T @ lift

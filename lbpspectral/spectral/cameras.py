@@ -58,6 +58,11 @@ def camera(source: CameraLike = "nikon-d5100") -> xr.DataArray:
     return curves.transpose("wavelength", "channel")
 
 
+def is_fitted(curves: xr.DataArray) -> bool:
+    """Whether they come from `fit_camera`, and so include a lamp and an exposure."""
+    return "white" in curves.coords
+
+
 @cache
 def _built_in(name: str) -> xr.DataArray:
     table, key, channels = choose("camera", name, CAMERAS)

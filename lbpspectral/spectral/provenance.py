@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from .cameras import CameraLike
-from .illuminants import IlluminantLike, is_named
-from .spaces import XYZ, Space, color_space
+from .illuminants import IlluminantLike, Illuminants, is_named
+from .spaces import CAMERA, XYZ, Space, color_space
 
 LIGHTS_KEY, CAMERA_KEY = "illuminant_curves", "camera_curves"
 
@@ -17,12 +17,13 @@ LIGHTS_KEY, CAMERA_KEY = "illuminant_curves", "camera_curves"
 class Rendering(NamedTuple):
     """How colors in a space came about, beyond what the space itself says."""
 
-    observer: str = "xyz"  # A name, or recorded curves.
+    observer: CameraLike = "xyz"  # Also recorded curves, as text.
     white_balance: bool | None = None  # None for what is usual in the space.
 
     @property
     def camera(self) -> CameraLike:
-        return _curves(self.observer) if self.observer.startswith("[[") else self.observer
+        own = self.observer
+        return _curves(own) if isinstance(own, str) and own.startswith("[[") else own
 
 
 def record(lights: Mapping[str, xr.DataArray], camera: xr.DataArray | None) -> dict[str, str]:
@@ -32,20 +33,42 @@ def record(lights: Mapping[str, xr.DataArray], camera: xr.DataArray | None) -> d
     return attrs if camera is None else attrs | {CAMERA_KEY: json.dumps(_lists(camera))}
 
 
-def rendering_of(image: object, space: Space) -> Rendering:
+def rendering_of(image: object, space: Space | None) -> Rendering:
     """What `image` records, unless the user has said that it is in another `space`."""
     attrs = _attributes(image)
-    if "white_balance" not in attrs or color_space(None, image) != space:
+    if not is_rendered(image) or space not in (None, color_space(None, image)):
         return Rendering()
     observer = attrs.get(CAMERA_KEY, attrs.get("camera", "xyz")) if space == XYZ else "xyz"
     return Rendering(str(observer), bool(attrs["white_balance"]))
 
 
+def is_rendered(image: object) -> bool:
+    return "white_balance" in _attributes(image)
+
+
+def camera_of(image: object) -> CameraLike | None:
+    """The camera that `image` was rendered through, if it records one."""
+    attrs = _attributes(image)
+    if not is_rendered(image) or color_space(None, image) != CAMERA:
+        return None
+    return Rendering(str(attrs.get(CAMERA_KEY, attrs.get("camera")))).camera
+
+
+def lights_of(image: object) -> Illuminants:
+    """The light that `image` was rendered under, or those along its `illuminant` dimension."""
+    if not is_rendered(image) or getattr(image, "sizes", {}).get("illuminant", 1) == 1:
+        return light_of(image)
+    assert isinstance(image, xr.DataArray)
+    return {
+        str(own["illuminant"].item()): light_of(own) for own in image.transpose("illuminant", ...)
+    }
+
+
 def light_label(image: object) -> str:
     """The label of the light that `image` was rendered under; D65 for any other image."""
     attrs = _attributes(image)
-    is_rendered = "white_balance" in attrs or str(attrs.get("space")) == "xyz"
-    if not (is_rendered and isinstance(image, xr.DataArray)):
+    has_light = is_rendered(image) or str(attrs.get("space")) == "xyz"
+    if not (has_light and isinstance(image, xr.DataArray)):
         return "D65"
     labels = np.unique(image.coords.get("illuminant", attrs.get("illuminant", "D65")))
     if len(labels) > 1:

@@ -1,7 +1,7 @@
 """From colors to reflectance spectra."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
@@ -9,69 +9,85 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, DTypeLike
 
-from ..arrays.checks import choose, float_type, native, unit_masked, white_level
-from ..arrays.pixels import image_axes, in_channel_order, label_pixels, map_pixels, relabel
-from ..arrays.scale import COLORS
+from ..arrays.checks import choose, float_type, native
+from ..arrays.pixels import label_pixels, map_pixels, relabel
 from ..arrays.threads import slices, spread
-from ..arrays.types import Array
-from ..kernels.filters.color import convert, mixed
 from ..kernels.recovery.difference import differences
 from ..kernels.recovery.palette import distinct
 from ..version import __version__
 from .bianco2010 import Bianco2010
-from .cameras import camera
+from .cameras import CameraLike
 from .curves import resample
-from .illuminants import IlluminantLike, label_of
+from .illuminants import Illuminants, label_of
 from .illuminants import illuminant as one_illuminant
-from .provenance import Rendering, check_exposure, light_of, rendering_of
+from .origin import Origin, trace
+from .provenance import Rendering
 from .reflectances import ReflectancesLike, reflectances
+from .sensor import Sensor, default_grid
 from .smooth import Smooth
-from .spaces import CAMERA, Space, SpaceLike, adaptation, color_space
-from .view import View, integrated_white, response
-from .wavelengths import DEFAULT_GRID, axis, nanometers, with_wavelengths
+from .spaces import CAMERA, XYZ, SpaceLike
+from .view import View
+from .wavelengths import axis, nanometers, with_wavelengths
 
 Method = Literal["smooth", "bianco2010"]
 
 METHODS: dict[str, type[Smooth | Bianco2010]] = {"smooth": Smooth, "bianco2010": Bianco2010}
 DEFAULT_METHOD: Method = "smooth"
 MOST_BANDS, MOST_TRAINING = 2001, 20_000
-_FEW_COLORS = 16  # So few absolute colors may be meant, however bright.
 BLOCK = 2**20  # Pixels whose distinct colors are found together.
 
 
 def recover_reflectance(
     image: ArrayLike,
     space: SpaceLike | None = None,
-    illuminant: IlluminantLike | None = None,
+    illuminant: Illuminants | None = None,
     *,
+    camera: CameraLike | None = None,
+    white: ArrayLike | None = None,
+    noise: ArrayLike | None = None,
     method: Method = DEFAULT_METHOD,
     training: ReflectancesLike | None = None,
     wavelengths: ArrayLike | None = None,
     dtype: DTypeLike = np.float32,
     workers: int | None = None,
 ) -> xr.DataArray:
-    """Estimate the reflectance spectrum behind each color.
+    """Estimate the reflectance spectrum behind each color, or behind a camera's raw values.
 
     Parameters
     ----------
     image
-        Colors, `(..., 3)` or a DataArray with a `channel` dimension: uint8, uint16, or floats
-        with white at 1. NaN gives a NaN spectrum.
+        `(..., channel)` or a DataArray with a `channel` dimension: uint8, uint16, or floats with
+        white at 1. NaN gives a NaN spectrum. An image from `render` records its lights, camera
+        and white balance, and is inverted with those unless you name others.
     space
         An RGB space ("srgb", "linear-srgb", "Adobe RGB (1998)", ...), whose white stands for a
         perfect white under `illuminant`; "xyz", where that white has Y = 1; or a 3×3 matrix from
         linear camera RGB to such XYZ. By default the image's `space` attribute, or else sRGB.
     illuminant
-        The light that the colors were seen under; see `illuminant`. By default D65. An image from
-        `render` records its light, observer and white balance, and is inverted with those.
+        The light that the colors were seen under; see `illuminant`. By default D65. With a list,
+        `image` has one exposure a light along its first axis or `illuminant` dimension, and each
+        pixel gets one spectrum from all of them.
+    camera
+        In place of `space`: the camera whose linear raw values these are, with any number of
+        channels; see `camera` and `fit_camera`. As from `render`, a perfect white has 1 in its
+        largest channel under each light.
+    white
+        The values that a perfect white has in this image, in the image's own units. They set
+        the exposure and the white balance. With `camera` and no `illuminant`, they also choose
+        the blackbody or daylight that is closest to the lamp.
+    noise
+        The standard deviation of the image's values, in its own units: one number, or one a
+        channel. With more than three channels, it keeps noise from showing as ripples.
     method
         "smooth" takes the smoothest spectrum and corrects it toward the training set; it is
-        continuous in color, and exact for any possible one. "bianco2010" is the color paper's.
+        continuous in color, and exact for any possible one. "bianco2010" is the color paper's,
+        for XYZ under one light.
     training
         Measured reflectances that the estimates should resemble; see `reflectances`. By default
         "vhrel+aces" for "smooth", and "vhrel" for "bianco2010".
     wavelengths
-        The result's bands in nm; by default 400 to 700 at 10 nm.
+        The result's bands in nm; by default 400 to 700 at 10 nm, and as much further as `camera`
+        sees.
     dtype
         float32 or float64.
     workers
@@ -91,12 +107,16 @@ def recover_reflectance(
     --------
     >>> ls.recover_reflectance(np.full((4, 6, 3), 128, np.uint8)).sizes
     Frozen({'y': 4, 'x': 6, 'wavelength': 31})
+    >>> raw = ls.render(ls.reflectances("colorchecker"), ["A", "LED-B5"], "nikon-d5100")
+    >>> ls.recover_reflectance(raw, camera="nikon-d5100", illuminant=["A", "LED-B5"]).sizes
+    Frozen({'sample': 24, 'wavelength': 31})
     """
-    colors = label_colors(image)
-    recovery = prepare(Origin.of(image, space, illuminant), method, training, wavelengths)
-    values = checked_values(colors, recovery.source.space)
-    size, dtype = len(recovery.grid), float_type(dtype)
-    data = map_pixels(recovery.fill, values, (1, size), dtype, recovery.block, workers)[0]
+    colors, origin = trace(image, space, illuminant, camera, white, noise)
+    recovery = prepare(origin, method, training, wavelengths)
+    shape = (1, len(recovery.grid))
+    data = map_pixels(
+        recovery.fill, colors.data, shape, float_type(dtype), recovery.block, workers
+    )[0]
     attrs = {"long_name": "reflectance", "units": "1"} | recovery.provenance
     return relabel(colors, data, "wavelength", axis(recovery.grid), name="reflectance", attrs=attrs)
 
@@ -105,12 +125,16 @@ def recovery_error(
     image: ArrayLike,
     cube: xr.DataArray,
     space: SpaceLike | None = None,
-    illuminant: IlluminantLike | None = None,
+    illuminant: Illuminants | None = None,
+    *,
+    camera: CameraLike | None = None,
+    white: ArrayLike | None = None,
 ) -> xr.DataArray:
     """The ΔE94 between each color of `image` and its spectrum in `cube`, under the same light.
 
-    `space` and `illuminant` are those given to `recover_reflectance`. The error is near zero
-    unless no reflectance within the method's reach has that color.
+    The other arguments are those given to `recover_reflectance`. The error is near zero unless
+    no reflectance within the method's reach has that color. For a camera or several lights, it is
+    the color difference under D65 that the mismatch of the raw values stands for.
 
     Examples
     --------
@@ -121,24 +145,24 @@ def recovery_error(
     if not isinstance(cube, xr.DataArray):
         raise TypeError("cube must be the DataArray that recover_reflectance returned.")
     cube = with_wavelengths(label_pixels("cube", cube, "wavelength"), "cube")
-    source = Source.of(Origin.of(image, space, illuminant), cube.wavelength.values)
-    colors = label_colors(image)
+    colors, origin = trace(image, space, illuminant, camera, white)
+    sensor = Sensor.of(origin, cube.wavelength.values)
+    observer, to_xyz = _as_color(sensor, cube.wavelength.values)
 
     def measure(colors: np.ndarray, spectra: np.ndarray) -> np.ndarray:
         out = np.empty(np.broadcast_shapes(colors.shape[:-1], spectra.shape[:-1]), np.float32)
         colors, spectra = (np.broadcast_to(a, (*out.shape, a.shape[-1])) for a in (colors, spectra))
-        seen = spectra.reshape(-1, spectra.shape[-1]) @ source.weights.T
-        differences(
-            source.to_xyz(native(colors).reshape(-1, 3)),
-            seen,
-            source.weights.sum(1),
-            out.reshape(-1),
-        )
+        spectra = spectra.reshape(-1, spectra.shape[-1])
+        wanted = sensor.measure(native(colors).reshape(-1, colors.shape[-1]))
+        seen = spectra @ observer.T
+        if to_xyz is not None:
+            wanted = seen + (wanted - spectra @ sensor.weights.T) @ to_xyz.T
+        differences(wanted, seen, observer.sum(1), out.reshape(-1))
         return out
 
     return xr.apply_ufunc(
         measure,
-        colors.copy(data=checked_values(colors, source.space)),
+        colors,
         cube,
         input_core_dims=[["channel"], ["wavelength"]],
         dask="parallelized",
@@ -148,93 +172,38 @@ def recovery_error(
     ).rename("delta_e")
 
 
-def label_colors(image: ArrayLike) -> xr.DataArray:
-    colors = in_channel_order(label_pixels("image", unit_masked(image), "channel"))
-    if colors.shape[-1] != 3:
-        raise ValueError(f"image has shape {np.shape(image)}, but colors need 3 channels, last.")
-    white_level(colors.dtype)
-    return colors
-
-
-def checked_values(colors: xr.DataArray, space: Space) -> Array:
-    """The colors' values, refused if their white is not the space's."""
-    if not space.balanced and colors.size <= 3 * _FEW_COLORS:
-        return colors.data
-    luminance = abs(float(space.white[1]))  # A user's matrix may take values on any scale.
-    scale = replace(COLORS, usual=COLORS.usual / luminance, peak=COLORS.peak / luminance)
-    return scale.checked("image", colors.data, image_axes(colors))
-
-
-@dataclass(frozen=True)
-class Origin:
-    """How colors came from reflectances."""
-
-    space: Space
-    light: IlluminantLike
-    rendering: Rendering
-
-    @classmethod
-    def of(cls, image: object, space: SpaceLike | None, light: IlluminantLike | None) -> "Origin":
-        """What the user says, or else what the image records."""
-        check_exposure(image)
-        found = color_space(space, image)
-        return cls(found, light_of(image) if light is None else light, rendering_of(image, found))
-
-
-@dataclass(frozen=True)
-class Source:
-    """Colors in a space, seen under a light."""
-
-    space: Space
-    matrix: np.ndarray  # From linear values to XYZ.
-    weights: np.ndarray  # From a spectrum to XYZ, with Y = 1 for a perfect white (Eq. 3).
-
-    @classmethod
-    def of(cls, origin: Origin, grid: np.ndarray) -> "Source":
-        space, is_balanced = origin.space, origin.rendering.white_balance
-        if space == CAMERA:
-            raise ValueError("image holds camera RGB. Pass its 3×3 matrix to XYZ as space=.")
-        observer = response(one_illuminant(origin.light), camera(origin.rendering.camera), grid)
-        observer /= observer[1].sum()
-        white = observer.sum(1)
-        if not space.balanced:
-            balance = np.diag(white) if is_balanced else np.eye(3)
-        else:
-            balance = adaptation(
-                space.white, integrated_white(space) if is_balanced is False else white
-            )
-        return cls(space, balance @ space.matrix, observer)
-
-    def to_xyz(self, colors: np.ndarray) -> np.ndarray:
-        planes = convert(
-            mixed, self.space.decode(colors.T)[None], 3, np.float64, self.matrix.ravel()
-        )
-        return np.ascontiguousarray(planes[0].T)
+def _as_color(sensor: Sensor, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """An observer's weights, and the matrix that best takes measurements to its XYZ, if needed."""
+    if sensor.is_xyz:
+        return sensor.weights, None
+    observer = Sensor.of(Origin(XYZ, ("D65",), Rendering()), grid).weights
+    training = resample(reflectances(Smooth.default_training), grid)
+    return observer, observer @ training.T @ np.linalg.pinv(sensor.weights @ training.T, 1e-3)
 
 
 @dataclass(frozen=True)
 class Recovery:
-    """A method made ready for one source and one grid."""
+    """A method made ready for one sensor and one grid."""
 
-    source: Source
+    sensor: Sensor
     grid: np.ndarray
     solve: Smooth | Bianco2010
     provenance: dict[str, str]
 
     @property
     def block(self) -> int:
-        return BLOCK * 32 // max(len(self.grid), 32)
+        return BLOCK * 32 // max(len(self.grid), 4 * len(self.sensor.weights), 32)
 
     def palette(self, colors: np.ndarray, dtype: DTypeLike) -> tuple[np.ndarray, np.ndarray]:
         """The spectra of the distinct colors, and each pixel's position among them."""
         found, index = distinct(colors)
-        xyz = self.source.to_xyz(found)
+        measured = self.sensor.measure(found)
         missing = ~np.isfinite(found.sum(1, dtype=float)) if found.dtype.kind == "f" else []
-        xyz[missing] = 0
+        measured[missing] = 0
         # Nothing changes this far beyond white, and squares stay finite.
-        np.clip(np.nan_to_num(xyz, copy=False), -1e6, 1e6, out=xyz)
-        spectra = np.empty((len(xyz), len(self.grid)), dtype)
-        self.solve(xyz, spectra)
+        np.clip(np.nan_to_num(measured, copy=False), -1e6, 1e6, out=measured)
+        spectra = np.empty((len(measured), len(self.grid)), dtype)
+        self.solve(measured, spectra)
         spectra[missing] = np.nan
         return spectra, index
 
@@ -259,26 +228,28 @@ def prepare(
     origin: Origin, method: str, training: ReflectancesLike | None, wavelengths: ArrayLike | None
 ) -> Recovery:
     kind = choose("method", method, METHODS)
-    grid = DEFAULT_GRID if wavelengths is None else np.sort(nanometers(wavelengths))
-    if not 6 <= len(grid) <= MOST_BANDS:
-        raise ValueError(f"wavelengths has {len(grid)} bands; recovery takes 6 to {MOST_BANDS}.")
+    bands = None if wavelengths is None else tuple(np.sort(nanometers(wavelengths)))
     training = kind.default_training if training is None else training
-    if isinstance(origin.light, str) and isinstance(training, str):
-        return _prepare_named(origin, method, training, tuple(grid))
-    return _prepare(origin, method, training, tuple(grid))
+    if origin.is_named and isinstance(training, str):
+        return _prepare_named(origin, method, training, bands)
+    return _prepare(origin, method, training, bands)
 
 
 def _prepare(
-    origin: Origin, method: str, samples: ReflectancesLike, bands: tuple[float, ...]
+    origin: Origin, method: str, samples: ReflectancesLike, bands: tuple[float, ...] | None
 ) -> Recovery:
-    grid = np.array(bands)
+    grid = default_grid(origin) if bands is None else np.array(bands)
+    if not 6 <= len(grid) <= MOST_BANDS:
+        raise ValueError(f"wavelengths has {len(grid)} bands; recovery takes 6 to {MOST_BANDS}.")
     training = reflectances(samples)
-    source = Source.of(origin, grid)
-    if np.linalg.cond(source.weights / source.weights.sum(1, keepdims=True).clip(1e-12)) > 1e6:
-        raise ValueError("The illuminant is too narrow to show three dimensions of color.")
-    if (own := training.wavelength.values)[0] > 430 or own[-1] < 650:
+    sensor = Sensor.of(origin, grid)
+    sensor.check_sight(grid)
+    own = training.wavelength.values
+    low, high = max(grid[0], 430), min(grid[-1], 650)
+    if low < high and (own[0] > low or own[-1] < high):
         raise ValueError(
-            f"training covers {own[0]:g} to {own[-1]:g} nm, but must cover at least 430 to 650 nm."
+            f"training covers {own[0]:g} to {own[-1]:g} nm, but must cover at least "
+            f"{low:g} to {high:g} nm."
         )
     spectra = resample(training, grid)
     spectra = spectra[spectra.max(1) > 0]
@@ -287,11 +258,15 @@ def _prepare(
     provenance = {
         "method": method,
         "source_space": origin.space.name,
-        "source_illuminant": label_of(one_illuminant(origin.light)),
+        "source_illuminant": ", ".join(label_of(one_illuminant(own)) for own in origin.lights),
         "training": str(training.name or "custom"),
         "lbpspectral_version": __version__,
     }
-    return Recovery(source, grid, METHODS[method](source.weights, spectra, grid), provenance)
+    if origin.space == CAMERA:
+        camera = origin.rendering.observer
+        name = camera if isinstance(camera, str) else getattr(camera, "name", None)
+        provenance["source_camera"] = str(name or "custom")
+    return Recovery(sensor, grid, METHODS[method](sensor, spectra, grid), provenance)
 
 
 _prepare_named = lru_cache(16)(_prepare)

@@ -41,8 +41,9 @@ def reflectances(source: ReflectancesLike = "vhrel") -> xr.DataArray:
     ----------
     source
         "vhrel", the 170 objects of Vhrel, Gershon and Iwan 1994; "aces", the 190 patches of
-        rawtoaces that colour-science ships; "vhrel+aces"; or your own curves on any grid. Those
-        whose `units` attribute is "%" are divided by 100.
+        rawtoaces that colour-science ships; "vhrel+aces"; "colorchecker", BabelColor's averages
+        of the classic chart's 24 patches; or your own curves on any grid. Those whose `units`
+        attribute is "%" are divided by 100.
 
     Returns
     -------
@@ -110,6 +111,13 @@ def _aces() -> CurveLike:
         return colour.characterisation.read_training_data_rawtoaces_v1()
 
 
+def _colorchecker() -> CurveLike:
+    with colour_science() as colour:
+        return colour.MultiSpectralDistributions(
+            list(colour.SDS_COLOURCHECKERS["BabelColor Average"].values())
+        )
+
+
 def _both() -> CurveLike:
     grid = _built_in("vhrel").wavelength.values
     return grid, np.vstack([resample(_built_in(name), grid) for name in ("vhrel", "aces")]).T
@@ -117,5 +125,6 @@ def _both() -> CurveLike:
 
 @cache
 def _built_in(name: str) -> xr.DataArray:
-    load = choose("reflectance set", name, {"vhrel": _vhrel, "aces": _aces, "vhrel+aces": _both})
+    sets = {"vhrel": _vhrel, "aces": _aces, "vhrel+aces": _both, "colorchecker": _colorchecker}
+    load = choose("reflectance set", name, sets)
     return reflectances(load()).rename(name)

@@ -10,16 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from ..arrays.checks import float_type
 from ..arrays.pixels import map_pixels
 from .cameras import CameraLike
-from .illuminants import IlluminantLike, Illuminants
-from .recovery import (
-    DEFAULT_METHOD,
-    Method,
-    Origin,
-    Recovery,
-    checked_values,
-    label_colors,
-    prepare,
-)
+from .illuminants import Illuminants
+from .origin import trace
+from .recovery import DEFAULT_METHOD, Method, Recovery, prepare
 from .reflectances import ReflectancesLike, good_bands, reflectance_cube, reflectance_values
 from .spaces import SpaceLike
 from .view import View
@@ -81,7 +74,7 @@ def render(
     task = partial(_render_block, view, scale)
     block = _BLOCK_VALUES // cube.shape[-1]
     data = map_pixels(task, values, view.shape, float_type(dtype), block, workers)
-    kept = ("method", "source_space", "source_illuminant", "training")
+    kept = ("method", "source_space", "source_illuminant", "source_camera", "training")
     return view.finish(cube, data, {k: cube.attrs[k] for k in kept if k in cube.attrs}, workers)
 
 
@@ -91,7 +84,10 @@ def relight(
     camera: CameraLike = "srgb",
     *,
     space: SpaceLike | None = None,
-    source_illuminant: IlluminantLike | None = None,
+    source_illuminant: Illuminants | None = None,
+    source_camera: CameraLike | None = None,
+    source_white: ArrayLike | None = None,
+    noise: ArrayLike | None = None,
     method: Method = DEFAULT_METHOD,
     training: ReflectancesLike | None = None,
     wavelengths: ArrayLike | None = None,
@@ -102,7 +98,8 @@ def relight(
 ) -> xr.DataArray:
     """`render(recover_reflectance(image))`, with no cube in memory.
 
-    `illuminant` is the new light and `source_illuminant` the one that the image was taken under.
+    `illuminant` and `camera` are the new ones. `source_illuminant`, `source_camera` and
+    `source_white` say how the image was taken; an image from `render` records them.
     The other parameters are those of `recover_reflectance` and `render`.
 
     Examples
@@ -111,12 +108,11 @@ def relight(
     >>> bool(warm.sel(channel="R") > warm.sel(channel="B"))
     True
     """
-    colors = label_colors(image)
-    recovery = prepare(Origin.of(image, space, source_illuminant), method, training, wavelengths)
-    values = checked_values(colors, recovery.source.space)
+    colors, origin = trace(image, space, source_illuminant, source_camera, source_white, noise)
+    recovery = prepare(origin, method, training, wavelengths)
     view = View.of(illuminant, camera, recovery.grid, normalize, white_balance)
     task = partial(_relight_block, recovery, view)
-    data = map_pixels(task, values, view.shape, float_type(dtype), recovery.block, workers)
+    data = map_pixels(task, colors.data, view.shape, float_type(dtype), recovery.block, workers)
     return view.finish(colors, data, recovery.provenance, workers)
 
 

@@ -6,8 +6,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..kernels.recovery.palette import paint
+from .origin import Origin
 from .provenance import Rendering
-from .recovery import DEFAULT_METHOD, Origin, prepare
+from .recovery import DEFAULT_METHOD, prepare
 from .reflectances import reflectances
 from .spaces import SRGB, Space, color_space
 from .view import View
@@ -50,7 +51,7 @@ class Photograph:
 
     @cached_property
     def _palette(self) -> tuple[np.ndarray, np.ndarray]:
-        origin = Origin(color_space("linear-srgb"), "D65", Rendering())
+        origin = Origin(color_space("linear-srgb"), ("D65",), Rendering())
         colors = np.ascontiguousarray(self._linear.reshape(3, -1).T)
         return prepare(origin, DEFAULT_METHOD, None, None).palette(colors, np.float32)
 

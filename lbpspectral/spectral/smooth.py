@@ -1,52 +1,89 @@
 """The default recovery: the smoothest spectrum, corrected toward measured ones.
 
-The first part follows Burns 2020, "Numerical methods for smoothest reflectance reconstruction".
-What it misses on the training set is a metameric black, which a Gaussian process over chromaticity
-and lightness predicts for new colors. The sum is then brought within [0, 1] at the same color.
+1. Three broad channels give the smoothest spectrum, after Burns 2020, "Numerical methods for
+   smoothest reflectance reconstruction".
+2. What that misses on the training set is a metameric black, which a Gaussian process over
+   chromaticity and lightness predicts for new colors.
+3. Any further channels correct it linearly, by how the training set's remaining errors covary.
+4. The sum is brought within [0, 1], with no change that the sensor could see.
 """
 
 import numpy as np
 
 from ..arrays.threads import slices, spread
 from ..kernels.recovery import smooth
+from ..kernels.recovery.metamer import STIFF
 from ..kernels.simd.vectors import padded
+from .sensor import Sensor
 
 SCALES = (3.3, 0.8, 2.5)  # Of the kernel: red to green, yellow to blue, and lightness.
 NOISE = 1.0  # The variance of a training spectrum of average brightness, against the kernel's 1.
 TRUST = 0.5  # Sets of materials differ more than a set's members do, so half the black is added.
+LEAST_NOISE = 3e-5  # A grid of bands matches no real sensor more closely.
 _CENTERS, _JOB = 96, 2**19
+_ERROR = 0.03  # The usual size of a recovered band's error.
+_ROUGHNESS = 0.003  # That of the part that a band shares with no other.
+_LARGE_ERROR = 0.2  # So far may a band move for each deviation of a broad channel's noise.
 
 
 class Smooth:
-    """The method, prepared for XYZ `weights`, (3, band), and `training`, (sample, band)."""
+    """The method, prepared for a sensor and `training`, (sample, band)."""
 
     default_training = "vhrel+aces"
 
-    def __init__(self, weights: np.ndarray, training: np.ndarray, grid: np.ndarray) -> None:
-        self._white, steps = weights.sum(1), np.diff(grid, prepend=grid[0]) / 300
-        axes, triangle = np.linalg.qr(weights.T)
+    def __init__(self, sensor: Sensor, training: np.ndarray, grid: np.ndarray) -> None:
+        mixtures = sensor.broad_channels()
+        broad = mixtures @ sensor.weights
+        white = broad.sum(1)
+        steps = np.diff(grid, prepend=grid[0]) / 300
+        self._to_shares = mixtures / white[:, None]
+        exact_gains = np.linalg.pinv(broad) @ mixtures
+        axes = np.linalg.qr(broad.T)[0].T
+        noise = sensor.noise if sensor.is_xyz else np.maximum(sensor.noise, LEAST_NOISE)
+        leeway = np.linalg.norm(axes @ exact_gains * noise, axis=1)
         self._model = smooth.Model(
-            shares=np.column_stack([weights.T / self._white, steps]).astype(np.float32, "C"),
-            axes=padded(axes.T),
-            to_axes=np.linalg.inv(triangle.T),
+            shares=np.column_stack([broad.T / white, steps]).astype(np.float32, "C"),
             centers=np.zeros((0, 3 + smooth.RANK), np.float32),
             blacks=np.zeros((len(grid), smooth.RANK), np.float32),
+            weights=padded(sensor.weights),
+            gains=padded(exact_gains.T),
+            axes=padded(axes),
+            softness=np.maximum((leeway / _LARGE_ERROR) ** 2, STIFF),
         )
+        self._learn_blacks(sensor.weights, training)
+        if len(sensor.weights) > 3:
+            self._learn_details(sensor, broad, exact_gains, training, grid)
+
+    def __call__(self, measured: np.ndarray, out: np.ndarray) -> None:
+        """Recover finite values, (color, measurement), into `out`, (color, band)."""
+
+        def solve(part: slice) -> None:
+            values = measured[part]
+            shares = smooth.broad_shares(values, self._to_shares)
+            smooth.solve(values, shares, _places(shares), self._model, out[part])
+
+        spread(solve, slices(len(measured), _JOB // out.shape[1]))
+
+    def _errors(self, weights: np.ndarray, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What the steps so far miss of some spectra, and those spectra's broad shares."""
+        measured = spectra @ weights.T
+        found = np.empty_like(spectra)
+        self(measured, found)
+        return spectra - found, measured @ self._to_shares.T
+
+    def _learn_blacks(self, weights: np.ndarray, training: np.ndarray) -> None:
         # Flat spectra, held almost exactly, keep grays flat.
-        grays = np.linspace(0.02, 1, 12)[:, None] ** 2 * np.ones(len(grid))
-        spectra = np.vstack([grays, training])
-        xyz, smoothest = spectra @ weights.T, np.empty_like(spectra)
-        self(xyz, smoothest)
-        brightness = (xyz / self._white).mean(1, keepdims=True).clip(1e-6)
-        residuals = (spectra - smoothest) / brightness
+        grays = np.linspace(0.02, 1, 12)[:, None] ** 2 * np.ones(training.shape[1])
+        errors, shares = self._errors(weights, np.vstack([grays, training]))
+        brightness = shares.mean(1, keepdims=True).clip(1e-6)
+        residuals = errors / brightness
         precision = brightness / brightness[len(grays) :].mean() / NOISE
         precision[: len(grays)] = 1e4 * max(len(training) / 300, 1)
 
-        blacks = np.linalg.svd(residuals * np.sqrt(precision), full_matrices=False)[2][
-            : smooth.RANK
-        ]
+        directions = np.linalg.svd(residuals * np.sqrt(precision), full_matrices=False)[2]
+        blacks = directions[: smooth.RANK]
         blacks = np.pad(blacks, ((0, smooth.RANK - len(blacks)), (0, 0)))
-        places = _places((xyz / self._white).T).T
+        places = _places(shares.T).T
         centers = _spread_out(places, len(grays))
         near = _kernel(places, centers)
         system = (
@@ -58,16 +95,65 @@ class Smooth:
             blacks=blacks.T.astype(np.float32, "C"),
         )
 
-    def __call__(self, xyz: np.ndarray, out: np.ndarray) -> None:
-        """Recover finite colors, (color, 3), into `out`, (color, band)."""
+    def _learn_details(
+        self,
+        sensor: Sensor,
+        broad: np.ndarray,
+        exact_gains: np.ndarray,
+        training: np.ndarray,
+        grid: np.ndarray,
+    ) -> None:
+        """The Wiener gains from the measurements' errors to a spectrum's, and how sure they are."""
+        weights = sensor.weights
+        errors, shares = self._errors(weights, training)
+        brightness = shares.mean(1, keepdims=True).clip(1e-6)
+        covariance = errors.T @ (errors * brightness) / brightness.sum()
+        covariance += _unforeseen(training, grid)
+        # Errors that the broad channels would have seen are gone, and their noise is taken in.
+        typical = covariance + training.T @ training / len(training)
+        response = np.linalg.solve(broad @ typical @ broad.T, broad @ typical).T @ broad
+        blind = np.eye(len(grid)) - response
+        covariance = blind @ covariance @ blind.T
+        noise = np.maximum(sensor.noise, LEAST_NOISE)
+        taken_in = response @ exact_gains * noise
+        left = np.diag(noise) - weights @ taken_in
+        of_errors = weights @ covariance @ weights.T + left @ left.T
+        with_spectra = covariance @ weights.T - taken_in @ left.T
+        gains = with_spectra @ np.linalg.pinv(of_errors, 1e-13, hermitian=True)
+        gains = (np.eye(len(grid)) - exact_gains @ weights) @ gains
+        gains = exact_gains + gains @ (np.eye(len(weights)) - weights @ exact_gains)
 
-        def solve(part: slice) -> None:
-            colors = xyz[part]
-            shares = np.zeros((3, len(colors) + smooth.LANES), np.float32)
-            np.divide(colors.T, self._white[:, None], out=shares[:, : len(colors)])
-            smooth.solve(colors, shares, _places(shares), self._model, out[part])
+        exact = self._model.axes[:, : len(grid)]
+        sharp = weights / noise[:, None]
+        _, strengths, others = np.linalg.svd(sharp - sharp @ exact.T @ exact, full_matrices=False)
+        softness = 1 / np.maximum(strengths * _ERROR, 1e-3) ** 2
+        is_kept = softness < 10
+        self._model = self._model._replace(
+            gains=padded(gains.T),
+            axes=padded(np.vstack([exact, others[is_kept]])),
+            softness=np.append(self._model.softness, softness[is_kept]),
+        )
 
-        spread(solve, slices(len(xyz), _JOB // out.shape[1]))
+
+def _unforeseen(training: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """The covariance of errors that a training set cannot show.
+
+    A little is broad and a little is each band's own. Where the set was never measured, and so
+    holds its end values, much more grows with the distance from those ends.
+    """
+
+    def matern(length: float) -> np.ndarray:
+        distance = 3**0.5 * abs(grid[:, None] - grid) / length
+        return (1 + distance) * np.exp(-distance)
+
+    changes = np.flatnonzero(np.diff(training, axis=1).any(0))
+    measured = (grid[changes[0]], grid[changes[-1] + 1]) if len(changes) else (0, 0)
+    beyond = np.minimum(abs(grid - grid.clip(*measured)) / 1000, 0.15)
+    return (
+        _ERROR**2 * matern(200)
+        + _ROUGHNESS**2 * np.eye(len(grid))
+        + np.outer(beyond, beyond) * matern(60)
+    )
 
 
 def _places(shares: np.ndarray) -> np.ndarray:

@@ -12,9 +12,9 @@ from ..arrays.pixels import map_pixels, relabel
 from ..arrays.types import Array
 from ..kernels.recovery.rendering import integrate
 from ..version import __version__
-from .cameras import CAMERAS, CameraLike
+from .cameras import CAMERAS, CameraLike, is_fitted
 from .cameras import camera as one_camera
-from .illuminants import Illuminants, extended, illuminant_set, is_one_illuminant
+from .illuminants import Illuminants, extended, illuminant_set, is_named, is_one_illuminant
 from .illuminants import illuminant as one_illuminant
 from .provenance import record
 from .spaces import CAMERA, D65, XYZ, Space, adaptation, color_space
@@ -112,11 +112,12 @@ def _view(
     lights: Illuminants, camera: CameraLike, bands: tuple, normalize: str, balance: bool
 ) -> View:
     grid, curves = np.array(bands), illuminant_set(lights)
-    space, sensor = _output(camera)
+    space, sensor = output_of(camera)
     layers = []
     for curve in curves.values():
-        layer = response(curve, sensor, grid)
-        layer /= layer.sum(1).max() if space == CAMERA else layer[1].sum()
+        if is_fitted(sensor) and not is_named("E", curve):
+            raise ValueError('A camera from fit_camera includes its lamp. Pass illuminant="E".')
+        layer = white_scaled_response(curve, sensor, space, grid)
         if balance and not (layer.sum(1) > 1e-9).all():
             raise ValueError("white_balance needs a light that reaches every channel.")
         if space.balanced:
@@ -153,7 +154,16 @@ def response(light: xr.DataArray, sensor: xr.DataArray, grid: np.ndarray) -> np.
     return weights(extended(light, low, high), sensor, grid)
 
 
-def _output(camera: CameraLike) -> tuple[Space, xr.DataArray]:
+def white_scaled_response(
+    light: xr.DataArray, sensor: xr.DataArray, space: Space, grid: np.ndarray
+) -> np.ndarray:
+    """`response`, such that a perfect white has Y = 1, or a largest camera channel of 1."""
+    layer = response(light, sensor, grid)
+    return layer / (layer.sum(1).max() if space == CAMERA else layer[1].sum())
+
+
+def output_of(camera: CameraLike) -> tuple[Space, xr.DataArray]:
+    """The space of what `camera` gives, and the curves that it sees with."""
     if isinstance(camera, str) and camera.lower() not in CAMERAS:
         try:
             space = color_space(camera)

@@ -15,11 +15,8 @@ def weights(light: xr.DataArray, camera: xr.DataArray, grid: np.ndarray) -> np.n
     lines count however coarse the reflectance is. The reflectance is linear between its bands
     and constant beyond them.
     """
-    lamp, sensor = (curve.coords.variables["wavelength"].values for curve in (light, camera))
-    fine = np.unique(np.concatenate([sensor, lamp, grid]))
-    fine = fine[(fine >= sensor[0]) & (fine <= sensor[-1])]
-    edges = np.concatenate([fine[:1], (fine[1:] + fine[:-1]) / 2, fine[-1:]])
-    sensitivity = resample(camera.transpose(), fine) * np.diff(edges)
+    lamp = light.coords.variables["wavelength"].values
+    fine, sensitivity = sampled(camera, lamp, grid)
     response = sensitivity * resample(light, fine)
     if not response.sum(1).max() > 0:
         raise ValueError(f"The illuminant has no power from {fine[0]:g} to {fine[-1]:g} nm.")
@@ -34,9 +31,24 @@ def weights(light: xr.DataArray, camera: xr.DataArray, grid: np.ndarray) -> np.n
     )
 
 
-def check_coverage(subject: str, grid: np.ndarray, fine: np.ndarray, response: np.ndarray) -> None:
+def sampled(camera: xr.DataArray, *grids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The camera's wavelengths and those of `grids` among them, and each one's part of its
+    (channel, wavelength) sensitivity."""
+    own = camera.coords.variables["wavelength"].values
+    fine = np.unique(np.concatenate([own, *grids]))
+    fine = fine[(fine >= own[0]) & (fine <= own[-1])]
+    edges = np.concatenate([fine[:1], (fine[1:] + fine[:-1]) / 2, fine[-1:]])
+    return fine, resample(camera.transpose(), fine) * np.diff(edges)
+
+
+def missed_share(grid: np.ndarray, fine: np.ndarray, response: np.ndarray) -> float:
+    """The most that any channel has beyond the ends of `grid`."""
     outside = (fine < grid[0]) | (fine > grid[-1])
-    missed = (abs(response[:, outside]).sum(1) / abs(response).sum(1)).max()
+    return float((abs(response[:, outside]).sum(1) / abs(response).sum(1)).max())
+
+
+def check_coverage(subject: str, grid: np.ndarray, fine: np.ndarray, response: np.ndarray) -> None:
+    missed = missed_share(grid, fine, response)
     if missed > LARGEST_GAP:
         raise ValueError(
             f"{subject} cover wavelengths from {grid[0]:g} to {grid[-1]:g} nm, and so miss "

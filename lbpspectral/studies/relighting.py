@@ -11,7 +11,8 @@ from ..datasets.texture_set import TextureSet
 from ..kernels.recovery.palette import paint
 from ..spectral.cameras import CameraLike
 from ..spectral.illuminants import IlluminantLike, Illuminants
-from ..spectral.recovery import Origin, Recovery, checked_values, label_colors, prepare
+from ..spectral.origin import Origin, trace
+from ..spectral.recovery import Recovery, prepare
 from ..spectral.reflectances import ReflectancesLike
 from ..spectral.spaces import Space, color_space
 from ..spectral.view import View, scale_to_peak
@@ -39,7 +40,7 @@ class Relighter:
         for image in textures.images:
             white_level(image.dtype)
             if image.dtype.kind == "f":
-                checked_values(label_colors(three_channels(image, 2)), color_space(textures.space))
+                trace(three_channels(image, 2), textures.space, "D65")
         own = textures.has_own_lights
         sources: dict[str, IlluminantLike] = (
             {name: name for name in textures.lights.tolist()}
@@ -48,7 +49,7 @@ class Relighter:
         )
         space = color_space(textures.space)
         recoveries = {
-            key: prepare(Origin(space, light, textures.rendering), method, training, None)
+            key: prepare(Origin(space, (light,), textures.rendering), method, training, None)
             for key, light in sources.items()
         }
         view = View.of(lights, camera, next(iter(recoveries.values())).grid, "max", False)

@@ -7,10 +7,11 @@ from typing import Literal, get_args, overload
 import numpy as np
 import xarray as xr
 
-from ..arrays.checks import number, one_of, whole_number
+from ..arrays.checks import native, number, one_of, whole_number
 from ..arrays.layout import Axes, check_fits, find_planes
 from ..arrays.mapper import Raster, fill
-from ..arrays.pieces import Piece, Planes
+from ..arrays.pieces import PIECE, Piece, Planes
+from ..arrays.threads import worker_count
 from ..arrays.types import Array, Data, Unlabeled
 from ..kernels.filters import median as networks
 from ..kernels.filters.blur import gaussian_weights, smooth
@@ -20,6 +21,7 @@ from .planes import filled, has_missing
 from .recipes import PIXELS, Recipe, Statistic, Workspace, pointwise
 
 FilterKind = Literal["median", "wiener", "gaussian"]
+_KINDS = get_args(FilterKind)
 
 
 @overload
@@ -80,6 +82,9 @@ def prefilter(
     check_fits(layout.size, 0)
     recipe, passes = _prepared(kind, size, float(sigma))
     planes = Planes(layout.pixels[..., None, :, :])  # Each channel is an image of its own.
+    if type(planes.pixels) is np.ndarray and 0 < planes.pixels.size <= PIECE:
+        worker_count(workers)
+        return layout.like_input(_at_once(recipe, layout.pixels))
     cutting = passes.cutting(planes)
     planes = passes.surveyed(planes, SRGB, cutting, workers)
     raster = Raster(layout.pixels.dtype, range(layout.size[0]), range(layout.size[1]))
@@ -89,7 +94,7 @@ def prefilter(
 
 
 def check_filter(kind: FilterKind, size: int, sigma: float) -> None:
-    one_of("filter", kind, get_args(FilterKind))
+    one_of("filter", kind, _KINDS)
     number("sigma", sigma, 0.01, 100)
     if whole_number("size", size, 3, networks.LARGEST) % 2 == 0:
         raise ValueError(f"size must be odd, not {size}.")
@@ -115,6 +120,13 @@ def median(source: Recipe, size: int) -> Recipe:
 def _prepared(kind: FilterKind, size: int, sigma: float) -> tuple[Recipe, Passes]:
     recipe = filtered(PIXELS, kind, size, sigma)
     return recipe, Passes([recipe])
+
+
+def _at_once(recipe: Recipe, pixels: np.ndarray) -> np.ndarray:
+    """For pixels that fit one piece, whose result the mapper would only copy."""
+    planes = Planes(native(pixels.reshape(-1, 1, *pixels.shape[-2:])))
+    result = Workspace(Piece.whole(planes), SRGB)[recipe]
+    return np.ascontiguousarray(result, pixels.dtype).reshape(pixels.shape)
 
 
 def _write(passes: Passes, recipe: Recipe, piece: Piece, out: np.ndarray) -> None:

@@ -195,8 +195,7 @@ def _for_each_pixel(
     values = fill(
         write, Planes(layout.pixels), Cutting(part.halo), Raster(dtype, rows, columns), workers
     )
-    is_last = layout.axes == (values.ndim - 2, values.ndim - 1)
-    return values if is_last else np.moveaxis(values, (-2, -1), layout.axes)
+    return layout.axes_restored(values)
 
 
 def _labeled(

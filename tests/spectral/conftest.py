@@ -6,7 +6,7 @@ import lbpspectral as ls
 from lbpspectral.spectral.colour_science import colour_science
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def colour():
     with colour_science() as module:
         pass

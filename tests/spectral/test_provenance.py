@@ -41,8 +41,6 @@ def test_the_record_survives_a_file_a_named_light_and_a_set(tmp_path):
 def test_what_cannot_be_inverted_is_refused():
     with pytest.raises(ValueError, match='normalize="max"'):
         ls.recover_reflectance(ls.render(GRAY, normalize="max"))
-    with pytest.raises(ValueError, match="several lights"):
-        ls.recover_reflectance(ls.render(GRAY, ["A", "F2"]))
 
 
 @pytest.mark.parametrize("chunks", [None, 4, {"y": 1}, {"x": 50, "channel": 1}])

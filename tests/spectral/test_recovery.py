@@ -160,7 +160,7 @@ def test_munsell_chips_hold_up_under_other_lights(data, weights_under):
         (np.zeros(3), {"space": "cmyk"}, "srgb, xyz"),
         (np.zeros(3), {"space": np.ones((3, 3))}, "invertible"),
         (np.zeros(3), {"method": "pinv"}, "bianco2010"),
-        (np.zeros(3), {"illuminant": ["A", "C"]}, "illuminant must be"),
+        (np.zeros(3), {"illuminant": ["A", "C"]}, "lists 2 lights"),
         (np.zeros(3), {"wavelengths": np.arange(800, 1000, 10)}, "miss"),
         (np.zeros(3), {"training": (GRID, np.ones((31, 2)))}, "needs 6"),
         (

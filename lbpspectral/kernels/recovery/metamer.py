@@ -1,51 +1,103 @@
-"""The nearest spectrum within [0, 1] that has a given color."""
+"""The nearest spectrum within [0, 1] that a sensor cannot tell from a given one."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..jit import helper
 from ..simd import Lanes, Memory, Variable, loop, vectorized, where
-from ..simd.vectors import BLOCK, clip, combine, dot, mix
+from ..simd.vectors import clip, combine, dot, mix
 
-WORK_SHAPE = (4, BLOCK)
-_SOFTNESS = 1e-10  # The color is a stiff penalty, so that an impossible one has an answer too.
+STIFF = 1e-10  # The softness of an exact value. It is not 0, so an impossible one has an answer.
+
+
+class Bounding(NamedTuple):
+    """What a sensor sees of a spectrum, and one thread's room to keep that while bounding it."""
+
+    axes: np.ndarray  # (axis, padded band), orthonormal.
+    softness: np.ndarray  # How far each coordinate may give way, for a unit of force.
+    goal: np.ndarray
+    seen: np.ndarray
+    multipliers: np.ndarray
+    gradient: np.ndarray
+    step: np.ndarray
+    hessian: np.ndarray
+    shift: np.ndarray
+    line: np.ndarray
+
+
+def bounding(axes: np.ndarray, softness: np.ndarray) -> Bounding:
+    count, bands = axes.shape
+    return Bounding(
+        axes,
+        softness,
+        goal=np.zeros(count),
+        seen=np.zeros(count),
+        multipliers=np.zeros(count),
+        gradient=np.zeros(count),
+        step=np.zeros(count),
+        hessian=np.zeros((count, count)),
+        shift=np.zeros(bands),
+        line=np.zeros(2),
+    )
 
 
 @helper
-def bound_metamer(
-    spectrum: np.ndarray, axes: np.ndarray, color: np.ndarray, shift: np.ndarray, work: np.ndarray
-) -> bool:
-    """Shift `spectrum` so that, once clipped, `axes @ spectrum` is `color`; tell if it is.
+def bound_metamer(spectrum: np.ndarray, work: Bounding) -> bool:
+    """Shift `spectrum` so that clipping it restores its coordinates on the axes; tell if it does.
 
-    The three `axes` are orthonormal. The nearest such spectrum is clip(spectrum + λ axes), and
-    the multipliers λ maximize a concave, piecewise quadratic dual: Newton's method with an exact
-    line search ends in a few steps.
+    The nearest such spectrum is clip(spectrum + λ axes), and the multipliers λ maximize a concave,
+    piecewise quadratic dual: Newton's method with an exact line search ends in a few steps.
     """
-    multipliers, sums, step, line = work[0], work[1], work[2], work[3]
-    multipliers[0] = multipliers[1] = multipliers[2] = 0.0
+    count = len(work.axes)
+    for i in range(count):
+        work.goal[i] = dot(work.axes[i], spectrum)
+        work.multipliers[i] = 0.0
+    miss = 0.0
     for _ in range(60):
-        _moments(spectrum, axes, sums)
-        for i in range(3):
-            line[i] = color[i] - sums[i] - _SOFTNESS * multipliers[i]
-        g0, g1, g2 = line[0], line[1], line[2]
-        if not g0 * g0 + g1 * g1 + g2 * g2 > 1e-16:
+        _moments(spectrum, work.axes, work.seen, work.hessian)
+        steepness = miss = 0.0
+        for i in range(count):
+            gap = work.goal[i] - work.seen[i]
+            work.gradient[i] = gap - work.softness[i] * work.multipliers[i]
+            steepness += work.gradient[i] ** 2
+            miss += gap**2
+        if not steepness > 1e-16:
             break
-        a, d, f = sums[3] + _SOFTNESS, sums[6] + _SOFTNESS, sums[8] + _SOFTNESS
-        # The Hessian may be singular but for the softness, so factor it rather than invert it.
-        l1, l2 = sums[4] / a, sums[5] / a
-        d = max(d - l1 * sums[4], _SOFTNESS)
-        l3 = (sums[7] - l2 * sums[4]) / d
-        f = max(f - l2 * sums[5] - l3 * l3 * d, _SOFTNESS)
-        step[2] = (g2 - l2 * g0 - l3 * (g1 - l1 * g0)) / f
-        step[1] = (g1 - l1 * g0) / d - l3 * step[2]
-        step[0] = g0 / a - l1 * step[1] - l2 * step[2]
-        combine(axes, step, shift)
-        start = g0 * step[0] + g1 * step[1] + g2 * step[2]
-        goal = start + sums[0] * step[0] + sums[1] * step[1] + sums[2] * step[2]
-        length = _line_search(spectrum, shift, goal, start, _SOFTNESS * dot(shift, shift), line)
-        mix(1.0, spectrum, length, shift, spectrum)
-        for i in range(3):
-            multipliers[i] += length * step[i]
-    return (color[0] - sums[0]) ** 2 + (color[1] - sums[1]) ** 2 + (color[2] - sums[2]) ** 2 < 1e-12
+        _newton_step(work.hessian, work.softness, work.gradient, work.step)
+        combine(work.axes, work.step, work.shift)
+        slope = seen = soft = 0.0
+        for i in range(count):
+            slope += work.gradient[i] * work.step[i]
+            seen += work.seen[i] * work.step[i]
+            soft += work.softness[i] * work.step[i] ** 2
+        length = _line_search(spectrum, work.shift, slope + seen, slope, soft, work.line)
+        mix(1.0, spectrum, length, work.shift, spectrum)
+        for i in range(count):
+            work.multipliers[i] += length * work.step[i]
+    return miss < 1e-12
+
+
+@helper
+def _newton_step(
+    hessian: np.ndarray, softness: np.ndarray, gradient: np.ndarray, step: np.ndarray
+) -> None:
+    """Solve by elimination, in the lower triangle. It may be singular but for the softness."""
+    count = len(step)
+    for i in range(count):
+        step[i] = gradient[i]
+    for pivot in range(count):
+        size = max(hessian[pivot, pivot] + softness[pivot], softness[pivot])
+        hessian[pivot, pivot] = size
+        for row in range(pivot + 1, count):
+            factor = hessian[row, pivot] / size
+            step[row] -= factor * step[pivot]
+            for column in range(pivot + 1, row + 1):
+                hessian[row, column] -= factor * hessian[column, pivot]
+    for pivot in range(count - 1, -1, -1):
+        for row in range(pivot + 1, count):
+            step[pivot] -= hessian[row, pivot] * step[row]
+        step[pivot] /= hessian[pivot, pivot]
 
 
 @helper
@@ -67,20 +119,23 @@ def _line_search(
 
 
 @vectorized
-def _moments(spectrum: Memory, axes: Memory, out: Memory) -> None:
-    """The clipped spectrum's color, then the upper triangle of the free bands' Gram matrix."""
-    length = spectrum.shape[0]
-    totals = [Variable(length.constant([0] * 8, np.float64)) for _ in range(9)]
-    for start in loop(length, 8):
-        values = (spectrum + start).load(8)
-        rows = [(axes + length * i + start).load(8) for i in range(3)]
-        free = [where(values == clip(values), row, 0) for row in rows]
-        pairs = [(row, clip(values)) for row in rows]
-        pairs += [(free[i], rows[j]) for i in range(3) for j in range(i, 3)]
-        for total, (a, b) in zip(totals, pairs):
-            total.value = a.multiply_add(b, total.value)
-    for position, total in enumerate(totals):
-        out[position] = total.value.reduce()
+def _moments(spectrum: Memory, axes: Memory, seen: Memory, gram: Memory) -> None:
+    """The clipped spectrum's coordinates, and the lower triangle of the free bands' Gram matrix."""
+    count, length = axes.shape
+    zeros = length.constant([0] * 8, np.float64)
+    for i in loop(count):
+        total = Variable(zeros)
+        for start in loop(length, 8):
+            axis = (axes + length * i + start).load(8)
+            total.value = axis.multiply_add(clip((spectrum + start).load(8)), total.value)
+        seen[i] = total.value.reduce()
+        for j in loop(i + 1):
+            total.value = zeros
+            for start in loop(length, 8):
+                values = (spectrum + start).load(8)
+                free = where(values == clip(values), (axes + length * i + start).load(8), 0)
+                total.value = free.multiply_add((axes + length * j + start).load(8), total.value)
+            gram[count * i + j] = total.value.reduce()
 
 
 @vectorized

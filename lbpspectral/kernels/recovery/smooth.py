@@ -8,8 +8,7 @@ import numpy as np
 from ..jit import In, Out, kernel
 from ..simd import Lanes, Memory, Variable, loop, maximum, minimum, vectorized
 from ..simd.vectors import combine, dot, mix, overshoot, store_clipped
-from . import metamer
-from .metamer import bound_metamer
+from .metamer import Bounding, bound_metamer, bounding
 
 LANES, RANK = 32, 8
 _STEPS = 6  # Of Newton's method: a fixed number, since a test for convergence would jump.
@@ -17,51 +16,68 @@ _DARKEST = 1e-5  # Below this, a spectrum only scales with its color.
 
 
 class Model(NamedTuple):
-    shares: (
-        np.ndarray
-    )  # (band, 4): X, Y and Z as shares of white's, and the step from the last band.
-    axes: np.ndarray  # (3, padded band): an orthonormal basis of the weights.
-    to_axes: np.ndarray  # (3, 3): from XYZ to coordinates on those axes.
+    shares: np.ndarray  # (band, 4): three broad channels as shares of white's, and the band's step.
     centers: np.ndarray  # (center, 3 + RANK): a place in color, and its share of each black.
     blacks: np.ndarray  # (band, RANK)
+    weights: np.ndarray  # (measurement, padded band)
+    gains: np.ndarray  # (measurement, padded band): what a unit of each one's error adds.
+    axes: np.ndarray  # Those of `Bounding`, with their `softness`.
+    softness: np.ndarray
+
+
+def broad_shares(measured: np.ndarray, mixtures: np.ndarray) -> np.ndarray:
+    """`mixtures @ measured.T`, padded to whole lanes. BLAS would start threads of its own."""
+    shares = np.zeros((3, len(measured) + LANES), np.float32)
+    _mix(measured, mixtures, shares)
+    return shares
+
+
+@kernel
+def _mix(measured: In, mixtures: In, shares: Out) -> None:
+    for color in range(len(measured)):
+        for broad in range(3):
+            total = 0.0
+            for own in range(measured.shape[1]):
+                total += mixtures[broad, own] * measured[color, own]
+            shares[broad, color] = total
 
 
 def solve(
-    xyz: np.ndarray, shares: np.ndarray, places: np.ndarray, model: Model, out: np.ndarray
+    measured: np.ndarray, shares: np.ndarray, places: np.ndarray, model: Model, out: np.ndarray
 ) -> None:
-    """Recover (color, 3). `shares` and `places` are (3, color), padded to whole lanes."""
+    """Recover (color, measurement). `shares` and `places` are (3, color), padded to whole lanes."""
     block = np.empty((4, len(model.shares), LANES), np.float32)
-    spectra, work = np.zeros((2, model.axes.shape[1])), np.zeros(metamer.WORK_SHAPE)
-    _solve(xyz, shares, places, model, block, spectra, np.zeros((2, 3)), work, out)
+    spectra = np.zeros((2, model.weights.shape[1]))
+    errors = np.zeros(len(model.weights))
+    work = bounding(model.axes, model.softness)
+    _solve(measured, shares, places, model, block, spectra, errors, work, out)
 
 
 @kernel
 def _solve(
-    xyz: In,
+    measured: In,
     shares: In,
     places: In,
     model: Model,
     block: Out,
     spectra: Out,
-    colors: Out,
-    work: Out,
+    errors: Out,
+    work: Bounding,
     out: Out,
 ) -> None:
-    spectrum, shift, color, error = spectra[0], spectra[1], colors[0], colors[1]
-    for start in range(0, len(xyz), LANES):
+    spectrum, shift = spectra[0], spectra[1]
+    for start in range(0, len(measured), LANES):
         _smoothest(shares, start, model.shares, block)
         _correct(shares, places, start, model.centers, model.blacks, block)
-        for index in range(start, min(start + LANES, len(xyz))):
+        for index in range(start, min(start + LANES, len(measured))):
             for band in range(block.shape[1]):
                 spectrum[band] = block[0, band, index - start]
-            for i in range(3):
-                row = model.to_axes[i]
-                color[i] = row[0] * xyz[index, 0] + row[1] * xyz[index, 1] + row[2] * xyz[index, 2]
-                error[i] = color[i] - dot(model.axes[i], spectrum)
-            combine(model.axes, error, shift)
+            for i in range(len(errors)):
+                errors[i] = measured[index, i] - dot(model.weights[i], spectrum)
+            combine(model.gains, errors, shift)
             mix(1.0, spectrum, 1.0, shift, spectrum)
             if overshoot(spectrum) > 0:
-                bound_metamer(spectrum, model.axes, color, shift, work)
+                bound_metamer(spectrum, work)
             store_clipped(spectrum, out[index])
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...simd.vectors import BLOCK
-from .. import metamer
+from ..metamer import STIFF, Bounding, bounding
 from . import projection
 
 
@@ -36,8 +36,8 @@ class Work(NamedTuple):
     rest: np.ndarray
     iteration: np.ndarray
     projection: np.ndarray
-    metamer: np.ndarray
     held: np.ndarray
+    bounding: Bounding
 
 
 def workspace(model: Model) -> Work:
@@ -45,8 +45,19 @@ def workspace(model: Model) -> Work:
     bands, training = model.lift.shape[1], model.units.shape[1]
     rank, width = len(model.components), model.coordinates.shape[1]
     span = np.vstack([model.lift - model.lift @ model.blacks.T @ model.blacks, model.blacks])
-    shapes = [(1, training), (2, training), (4, bands), (7, 2 * bands), (2 * bands,), (8, 8)]
-    shapes += [(rank, width), (rank, width), (4, width)]
-    scratch = [*map(np.zeros, [*shapes, projection.WORK_SHAPE, metamer.WORK_SHAPE])]
-    scratch.append(np.zeros(training // BLOCK, np.uint32))
-    return Work(span, span[:, : len(model.units)] @ model.units, *scratch)
+    return Work(
+        span=span,
+        overlaps=span[:, : len(model.units)] @ model.units,
+        targets=np.zeros((1, training)),
+        scores=np.zeros((2, training)),
+        spectra=np.zeros((4, bands)),
+        walls=np.zeros((7, 2 * bands)),
+        slack=np.zeros(2 * bands),
+        vectors=np.zeros((8, 8)),
+        gram=np.zeros((rank, width)),
+        rest=np.zeros((rank, width)),
+        iteration=np.zeros((4, width)),
+        projection=np.zeros(projection.WORK_SHAPE),
+        held=np.zeros(training // BLOCK, np.uint32),
+        bounding=bounding(model.axes, np.full(3, STIFF)),
+    )

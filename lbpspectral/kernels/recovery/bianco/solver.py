@@ -41,7 +41,8 @@ def solve(
 @helper
 def _minimize(color: np.ndarray, model: Model, work: Work) -> float:
     """Leave the optimum in `work.spectra[0]`. Returns its objective, or 0 for an exact metamer."""
-    spectrum, kept, value = work.spectra[0], work.vectors[7], 0.0
+    spectrum = work.spectra[0]
+    value = 0.0
     if not bounded_metamer(color, math.inf, model, work):
         value = nearest_color(color, PENALTY, model, work)
     else:
@@ -50,11 +51,8 @@ def _minimize(color: np.ndarray, model: Model, work: Work) -> float:
             bounded_metamer(color, price, model, work)
     # The penalties are finite, so the optimum can lie a little outside [0, 1]. Clipping would
     # change its color; move to its nearest metamer inside, if it has one.
-    if overshoot(spectrum) > 1e-7:
-        for i in range(3):
-            kept[i] = dot(model.axes[i], spectrum)
-        if not bound_metamer(spectrum, model.axes, kept, work.spectra[1], work.metamer):
-            value = nearest_color(color, math.inf, model, work)
+    if overshoot(spectrum) > 1e-7 and not bound_metamer(spectrum, work.bounding):
+        value = nearest_color(color, math.inf, model, work)
     return value
 
 
