@@ -33,64 +33,66 @@ def columns(*results, names=("same", "across", "worst")):
     ]
 
 
-def measured_tiles(cubes, lights):
-    """Each 64×64 patch of the cubes is a class of four tiles, rendered from its true spectra."""
-    lit = [ls.render(cube, lights, "nikon-d5100").values for cube in cubes]
-    tiles = np.concatenate(
-        [
-            image.reshape(len(image), -1, 2, 32, image.shape[2] // 64, 2, 32, 3)
-            .transpose(0, 1, 4, 2, 5, 3, 6, 7)
-            .reshape(len(image), -1, 32, 32, 3)
-            for image in lit
-        ],
-        1,
-    )
-    tiles /= tiles.max((2, 3, 4), keepdims=True)
-    place, names = np.tile(np.arange(tiles.shape[1]), len(tiles)), np.repeat(lights, tiles.shape[1])
-    train = np.isin(place % 4, [0, 3])
-    return ls.datasets.TextureSet(np.concatenate(tiles), place // 4, train, "camera", names)
+def measured_tiles(cubes, side=32):
+    """Each patch of the cubes that is not nearly black is a class of four tiles."""
+    tiles, train = [], []
+    for cube in cubes:
+        for y, x in np.ndindex(cube.sizes["y"] // side, cube.sizes["x"] // side):
+            patch = cube.values[y * side : (y + 1) * side, x * side : (x + 1) * side]
+            if patch.mean() > 0.03:
+                tiles += [own for half in np.split(patch, 2) for own in np.split(half, 2, 1)]
+                train += [True, False, False, True]
+    labels = np.arange(len(tiles)) // 4
+    return ls.datasets.TextureSet(tiles, labels, train, wavelengths=cubes[0].wavelength)
+
+
+def recovered_against_measured(cubes, lights):
+    """The study on measured spectra, and on those recovered from their colors under D65."""
+    measured = measured_tiles(cubes)
+    truth = study(measured, RIVALS, lights)
+    colors = ls.render(measured.cube(measured.images), "D65", "xyz")
+    seen = ls.datasets.TextureSet(colors, measured.labels, measured.train)
+    runs = [study(seen, RIVALS, lights, method=method) for method in ("bianco2010", "smooth")]
+    rows = columns(truth, *runs, names=("same", "across"))
+    for row, name in zip(rows, RIVALS):
+        gaps = (abs(own.accuracy - truth.accuracy).sel(descriptor=name).mean() for own in runs)
+        row += percent(gaps)
+    return rows
 
 
 def main(arguments=None):
     options = parser(__doc__).parse_args(arguments)
     data, grid = options.data, np.arange(400, 701, 10)
     if data:
-        lights, photographs = (
-            ls.study_illuminants().illuminant.values,
-            ls.datasets.load(data / "dtd68"),
+        lights = ls.study_illuminants().illuminant.values
+        outex13, photographs, kth = (
+            ls.datasets.load(data / name) for name in ("outex13", "dtd68", "kth-tips")
         )
-        sony, kth = (
-            ls.read_spectra(data / "spectra/sonydxc930.csv"),
-            ls.datasets.load(data / "kth-tips"),
-        )
-        outex = [ls.datasets.load(path) for path in sorted(data.glob("outex/*0001[34]*"))]
+        sony = ls.read_spectra(data / "spectra/sonydxc930.csv")
+        outex14 = ls.datasets.load(next(data.glob("outex/*00014*")))
         files = data / "cubes/cloth_ms_256.mat", data / "cubes/stuffed_toys_ms"
-        cubes = [ls.open_cube(file, wavelengths=grid, scale=1 / 65535) for file in files]
+        cubes = [ls.open_cube(file, wavelengths=grid, scale=1 / 65535).load() for file in files]
     else:
-        lights, photographs, sony = SPREAD, ls.datasets.sample(4, 4, 24), "sigma-sd-merrill"
-        cubes = [ls.recover_reflectance(ls.datasets.sample(2, 2, 128).images[0])]
-        kth, outex = photographs, [photographs, measured_tiles(cubes, SPREAD)]
+        lights, sony = SPREAD, "sigma-sd-merrill"
+        outex13 = photographs = kth = outex14 = ls.datasets.sample(4, 4, 24)
+        cubes = [ls.recover_reflectance(ls.datasets.sample(2, 2, 64).images[0])]
 
-    main_runs = [study(photographs, RIVALS, lights, bits=bits) for bits in (None, 8)]
-    header = [
-        "Descriptor",
-        "Same light",
-        "Across",
-        "Worst pair",
-        "8 bits: same",
-        "Across",
-        "Worst pair",
-    ]
+    main_runs = [study(outex13, RIVALS, lights, bits=bits) for bits in (None, 8)]
+    header = ["Descriptor", "Same light", "Across", "Worst pair"]
+    header += ["8 bits: same", "Across", "Worst pair"]
     publish(options, "color-main", header, columns(*main_runs))
 
+    header = ["Descriptor", "Measured: same", "Across", "`bianco2010`: same", "Across"]
+    header += ["`smooth`: same", "Across", "Mean gap: `bianco2010`", "`smooth`"]
+    publish(options, "color-measured", header, recovered_against_measured(cubes, lights))
+
     others = {
+        "`dtd68`": study(photographs, RIVALS, lights),
         "`dtd68`, held-out classes": study(held_out(photographs), RIVALS, lights),
-        "`dtd68`, Sony DXC-930": study(photographs, RIVALS, lights, camera=sony),
-        "`dtd68`, Sony, 8 bits": study(photographs, RIVALS, lights, camera=sony, bits=8),
+        "Outex 13, Sony DXC-930": study(outex13, RIVALS, lights, camera=sony),
+        "Outex 13, Sony, 8 bits": study(outex13, RIVALS, lights, camera=sony, bits=8),
         "`kth-tips`": study(kth, RIVALS, lights),
-        "Outex 13 sample": study(outex[0], RIVALS, lights),
-        "Outex 14 sample, real light": study(outex[1], RIVALS, None),
-        "Measured cubes": study(measured_tiles(cubes, lights), RIVALS, None),
+        "Outex 14 sample, real light": study(outex14, RIVALS, None if data else lights),
     }
     tables = {name: ls.studies.summary(result) for name, result in others.items()}
     rows = [
@@ -105,7 +107,7 @@ def main(arguments=None):
     ]
     publish(options, "color-others", ["Descriptor", *tables], rows)
 
-    together = study(photographs, RIVALS, lights, train_on=[SPREAD]).accuracy
+    together = study(outex13, RIVALS, lights, train_on=[SPREAD]).accuracy
     unseen = together.drop_sel(test_illuminant=SPREAD) if data else together
     alone = main_runs[0].accuracy.sel(
         train_illuminant=["D60"], test_illuminant=unseen.test_illuminant
@@ -127,8 +129,8 @@ def main(arguments=None):
         for i, part in enumerate(PARTS)
     }
     runs = [
-        study(photographs, parts, lights),
-        study(photographs, parts, lights, bits=8, camera=sony),
+        study(outex13, parts, lights),
+        study(outex13, parts, lights, bits=8, camera=sony),
     ]
     rows = [[row[0].strip("`"), *row[1:]] for row in columns(*runs, names=("across", "worst"))]
     publish(

@@ -11,6 +11,7 @@ from scipy import fft, ndimage, signal
 from scipy.cluster.vq import vq
 from scipy.spatial.distance import cdist
 from skimage import color, feature, filters
+from skimage.color.colorconv import xyz_from_rgb
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
 import lbpspectral as ls
@@ -243,7 +244,7 @@ GRAY_DESCRIPTORS |= {"mrelbp": mrelbp, "gabor": gabor}
 
 def study_features(linear):
     """The color paper's seven descriptors of linear RGB, with LBP-RGB worked out once."""
-    xyz, own = linear @ color.colorconv.xyz_from_rgb.T.astype(np.float32), each_plane(linear)
+    xyz, own = linear @ xyz_from_rgb.T.astype(np.float32), each_plane(linear)
     planes = xyz[..., 1:2], color.rgb2hsv(linear), color.xyz2lab(xyz), linear @ _OHTA
     y, hsv, lab, ohta = map(each_plane, planes)
     return [y, own, hsv, lab, ohta, joined([3 * own, *opponents(linear)]), color_indexing(linear)]

@@ -11,12 +11,13 @@ from . import datasets, descriptors, extending, plot, studies
 from .classify.anomalies import anomaly_map
 from .classify.model import Model
 from .classify.neighbors import nearest_neighbors, predict
+from .io.cube_write import write_cube
 from .io.cubes import open_cube
 from .io.image_write import write_image
 from .io.images import read_image
 from .io.models import open_model, write_model
 from .io.netcdf_read import open_result
-from .io.netcdf_write import write_cube, write_result
+from .io.netcdf_write import write_result
 from .io.spectra import read_spectra
 from .spectral.calibration import to_reflectance
 from .spectral.cameras import camera
@@ -25,6 +26,7 @@ from .spectral.changes import Changes
 from .spectral.charts import fit_camera
 from .spectral.comparison import compare
 from .spectral.illuminants import blackbody, daylight, illuminant, study_illuminants
+from .spectral.previews import preview
 from .spectral.recovery import recover_reflectance, recovery_error
 from .spectral.reflectances import reflectances
 from .spectral.rendering import relight, render
@@ -66,6 +68,7 @@ __all__ = [
     "plot",
     "predict",
     "prefilter",
+    "preview",
     "read_image",
     "read_spectra",
     "recover_reflectance",

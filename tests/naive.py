@@ -187,6 +187,11 @@ def distances(queries, references, metric):
     with np.errstate(all="ignore"):
         if metric == "chi2":
             return np.nansum((a - b) ** 2 / (a + b), 2)
+        if metric == "euclidean":
+            return np.sqrt(((a - b) ** 2).sum(2))
+        if metric == "angle":  # Kahan's formula.
+            a, b = (v / np.linalg.norm(v, axis=2, keepdims=True) for v in (a, b))
+            return np.degrees(2 * np.arctan2(*(np.linalg.norm(v, axis=2) for v in (a - b, a + b))))
         if metric == "intersection":
             a, b = (np.nan_to_num(v / v.sum(2, keepdims=True)) for v in (a, b))
             return 1 - np.minimum(a, b).sum(2)

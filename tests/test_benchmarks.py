@@ -30,6 +30,7 @@ def test_the_speed_table_is_written(capsys):
         ("noise_study", ["--out", "."], "| `noise-robust` |"),
         ("face_study", ["--out", "."], "| `rlbp` |"),
         ("photographs", [], "| without slopes |"),
+        ("outex_choices", [], "| Our defaults |"),
         ("recovery", [], "| `bianco2010` |"),
         ("large_data", ["--megapixels", "0.3", "--faces", "0.05"], "| 0.3 megapixels"),
     ],

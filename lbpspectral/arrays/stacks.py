@@ -36,3 +36,7 @@ def ranks(labels: np.ndarray) -> np.ndarray:
     result = np.empty(len(labels), int)
     result[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
     return result
+
+
+def stacked_if_alike(each: list[np.ndarray]) -> np.ndarray | list[np.ndarray]:
+    return np.stack(each) if len({(own.shape, own.dtype) for own in each}) == 1 else each

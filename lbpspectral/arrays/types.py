@@ -26,4 +26,4 @@ Numbers: TypeAlias = Sequence[float] | Sequence[Sequence[float]] | Sequence[np.n
 # What gives a plain array back, where a DataArray would give a DataArray.
 Unlabeled: TypeAlias = np.ndarray | DaskArray | Numbers
 Data: TypeAlias = Unlabeled | xr.DataArray
-Metric = Literal["chi2", "intersection", "l1", "scaled-l1"]
+Metric = Literal["chi2", "intersection", "l1", "scaled-l1", "euclidean", "angle"]

@@ -45,13 +45,14 @@ def nearest_neighbors(
     Parameters
     ----------
     queries
-        (..., feature), or a DataArray with a `feature` dimension.
+        (..., feature), or a DataArray with a `feature` dimension, or else a `wavelength` one.
     references
         (sample, feature), likewise.
     metric
         "chi2" is Σ(a−b)²/(a+b), with 0/0 = 0. "intersection" is 1 − Σmin(a, b), after scaling
         each vector to sum 1. "l1" is Σ|a−b|, and "scaled-l1" first divides each feature by its
-        standard deviation among the references.
+        standard deviation among the references. For spectra there are "euclidean", and "angle",
+        the spectral angle in degrees, which ignores brightness.
     k
         How many neighbors, on a further axis named `neighbor`. By default one, with no such axis.
     workers
@@ -180,18 +181,23 @@ def with_no_class(labels: np.ndarray) -> np.ndarray:
 
 def _check_feature_names(queries: Data, references: Data) -> None:
     if isinstance(queries, xr.DataArray) and isinstance(references, xr.DataArray):
-        ours, theirs = queries.indexes.get("feature"), references.indexes.get("feature")
+        ours, theirs = (own.indexes.get(_feature_dim(own)) for own in (queries, references))
         if ours is not None and theirs is not None and not ours.equals(theirs):
             raise ValueError(
                 "queries and references label their features differently; align them first."
             )
 
 
+def _feature_dim(features: xr.DataArray) -> str:
+    is_spectral = "feature" not in features.dims and "wavelength" in features.dims
+    return "wavelength" if is_spectral else "feature"
+
+
 def _feature_last(argument: str, features: Data) -> Array:
     if isinstance(features, xr.DataArray):
-        if "feature" not in features.dims:
+        if _feature_dim(features) not in features.dims:
             raise ValueError(f"{argument} has dimensions {features.dims}, and none is 'feature'.")
-        features = features.variable.transpose(..., "feature").data
+        features = features.variable.transpose(..., _feature_dim(features)).data
     data = real_array(argument, features)
     if data.ndim == 0:
         raise ValueError(f"{argument} is a single number, but must be (..., feature).")
@@ -204,6 +210,7 @@ def like_queries(
     """A result for each query, perhaps with one `last` dimension, labeled as the queries are."""
     if not isinstance(queries, xr.DataArray):
         return values
-    dims = [*(dim for dim in queries.dims if dim != "feature"), last][: values.ndim]
-    coords = {k: v.variable for k, v in queries.coords.items() if "feature" not in v.dims}
+    feature = _feature_dim(queries)
+    dims = [*(dim for dim in queries.dims if dim != feature), last][: values.ndim]
+    coords = {k: v.variable for k, v in queries.coords.items() if feature not in v.dims}
     return xr.DataArray(values, coords, dims, name)

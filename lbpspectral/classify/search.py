@@ -21,12 +21,12 @@ _SORTED_DISTANCES = 2**21  # Held by one job.
 
 
 class _Measure(NamedTuple):
-    """A metric as χ² or L1 between converted vectors."""
+    """A metric as one of the kernel's formulas between converted vectors."""
 
     convert: Callable[[np.ndarray], np.ndarray]
-    is_chi2: bool
+    formula: int
     largest: float  # Of the converted features' magnitudes.
-    factor: float = 1
+    finish: Callable[[np.ndarray], np.ndarray] = np.asarray  # From the formula to the metric.
 
 
 def search(
@@ -49,7 +49,7 @@ def search(
         measure = _measure(metric, queries, known, largest)
         find = _by_screening if k <= _MOST_SCREENED else _by_sorting
         find(measure, queries, known, index, distance, workers)
-        distance *= measure.factor
+        distance = measure.finish(distance)
     if known is not references:
         index = np.append(kept, len(references))[index]
     if are_histograms:
@@ -61,7 +61,7 @@ def search(
 
 def _are_histograms(references: np.ndarray, metric: Metric) -> bool:
     """Whether a vector of zeros has counted nothing. Otherwise it is a point like any other."""
-    if "l1" not in metric:
+    if metric in ("chi2", "intersection", "angle"):
         return True
     if references.min() < 0:
         return False
@@ -73,7 +73,13 @@ def _measure(
     metric: Metric, queries: np.ndarray, references: np.ndarray, largest: float
 ) -> _Measure:
     if metric == "intersection":  # Between vectors that sum to 1, it is half the L1 distance.
-        return _Measure(_shares, False, largest=1, factor=0.5)
+        return _Measure(_shares, neighbors.L1, 1, lambda distance: distance / 2)
+    if metric == "angle":
+        return _Measure(_directions, neighbors.SQUARES, 1, _degrees)
+    if metric == "euclidean":  # Scaled by a power of two, so that no square overflows.
+        unit = 2.0 ** max(math.frexp(largest)[1] - 1, -1000)
+        convert = partial(np.multiply, np.float64(1 / unit), order="C")
+        return _Measure(convert, neighbors.SQUARES, 2, lambda squares: np.sqrt(squares) * unit)
     if metric == "scaled-l1":
         deviations = references.std(0, dtype=float)
         # A feature that is constant but for rounding cannot tell references apart.
@@ -82,9 +88,12 @@ def _measure(
             np.maximum(own.max(0, initial=0), -1.0 * own.min(0, initial=0)) * weights
             for own in (queries, references)
         ]
-        return _Measure(partial(np.multiply, weights, order="C"), False, float(np.max(extremes)))
+        return _Measure(
+            partial(np.multiply, weights, order="C"), neighbors.L1, float(np.max(extremes))
+        )
     dtype = np.float32 if queries.dtype == references.dtype == np.float32 else np.float64
-    return _Measure(partial(np.ascontiguousarray, dtype=dtype), metric == "chi2", largest)
+    formula = neighbors.CHI2 if metric == "chi2" else neighbors.L1
+    return _Measure(partial(np.ascontiguousarray, dtype=dtype), formula, largest)
 
 
 def _by_screening(
@@ -100,12 +109,12 @@ def _by_screening(
     def merge(known: np.ndarray, first: int, screen: neighbors.Screen, part: slice) -> None:
         own = measure.convert(queries[part])
         neighbors.search(
-            own, known, first, screen, scale, measure.is_chi2, index[part], distance[part]
+            own, known, first, screen, scale, measure.formula, index[part], distance[part]
         )
 
     for tile in slices(len(references), _TILE):
         known = measure.convert(references[tile])
-        screen = neighbors.screen(known, scale, measure.is_chi2)
+        screen = neighbors.screen(known, scale, measure.formula)
         parts = slices(len(queries), min(max(_JOB // known.size, 64), 4096))
         spread(partial(merge, known, tile.start, screen), parts, workers)
 
@@ -125,7 +134,7 @@ def _by_sorting(
         rows = np.empty((len(own), len(references)))
         for tile in slices(len(references), _TILE):
             known = measure.convert(references[tile])
-            neighbors.distances(own, known, measure.is_chi2, tile.start, rows)
+            neighbors.distances(own, known, measure.formula, tile.start, rows)
         for query, row in enumerate(rows, part.start):
             near = np.flatnonzero(row <= np.partition(row, count - 1)[count - 1])
             nearest = near[np.argsort(row[near], kind="stable")[:count]]
@@ -141,7 +150,7 @@ def _largest(argument: str, features: np.ndarray, metric: Metric) -> float:
     if not math.isfinite(low) or not math.isfinite(high):
         row = np.flatnonzero(~np.isfinite(features).all(1))[0]
         raise ValueError(f"{argument} has NaN or infinite features, first in row {row}.")
-    if low < 0 and "l1" not in metric:
+    if low < 0 and metric in ("chi2", "intersection"):
         raise ValueError(
             f"{argument} has negative features, down to {low:.3g}, which {metric} cannot compare. "
             'Use metric="l1".'
@@ -152,3 +161,17 @@ def _largest(argument: str, features: np.ndarray, metric: Metric) -> float:
 def _shares(features: np.ndarray) -> np.ndarray:
     totals = np.ascontiguousarray(features).sum(1, dtype=float, keepdims=True)
     return np.divide(features, np.where(totals > 0, totals, 1), order="C")
+
+
+def _directions(features: np.ndarray) -> np.ndarray:
+    """At unit length. The largest magnitude goes first, so that no square overflows."""
+    values = np.ascontiguousarray(features, float)
+    peaks = abs(values).max(1, keepdims=True)
+    values = values / np.where(peaks > 0, peaks, 1)
+    return values / np.sqrt(np.einsum("ij,ij->i", values, values)).clip(1)[:, None]
+
+
+def _degrees(squared_chords: np.ndarray) -> np.ndarray:
+    """Unlike the arc cosine of a dot product, this keeps the digits of a small angle."""
+    angles = np.degrees(2 * np.arcsin(np.sqrt(squared_chords).clip(max=2) / 2))
+    return np.where(np.isinf(squared_chords), np.inf, angles)

@@ -11,6 +11,8 @@ import xarray as xr
 import lbpspectral as ls
 
 from ..spectral.cameras import CameraLike
+from ..spectral.reflectances import as_fractions
+from ..studies.illuminants import DESCRIPTORS
 from ..studies.relighting import three_channels
 
 
@@ -19,10 +21,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--data",
         type=Path,
-        help="an Outex suite, class folders or photographs; default: a synthetic sample",
+        help="an Outex suite, class folders, photographs or cubes; default: a synthetic sample",
     )
     add("--out", "--output", type=Path, default=Path("results"), help="default: %(default)s")
-    add("--descriptors", nargs="+", metavar="NAME", help="default: the paper's seven")
+    add(
+        "--descriptors",
+        nargs="+",
+        metavar="NAME",
+        default=["color-invariant", *DESCRIPTORS],
+        help="default: color-invariant and the paper's seven",
+    )
     add("--illuminants", nargs="+", metavar="NAME", help="default: the paper's 33")
     add("--camera", default="nikon-d5100", help="a name or a file of curves; default: %(default)s")
     add("--method", default="bianco2010", help="of recovery; default: %(default)s")
@@ -67,10 +75,15 @@ def save_figures(
     import matplotlib.pyplot
 
     matplotlib.use("agg")
-    image = three_channels(textures.images[0], 2)
-    shared = textures.illuminant
+    first = textures.subset([0])
+    truth = (
+        None if first.wavelengths is None else as_fractions("textures", first.cube(first.images[0]))
+    )
+    first = first.as_images()
+    image = three_channels(first.images[0], 2)
+    shared = first.illuminant
     light = result["train_illuminant"].item(0) if isinstance(shared, np.ndarray) else shared
-    cube = ls.recover_reflectance(image, textures.space, light, method=options.method)
+    cube = ls.recover_reflectance(image, first.space, light, method=options.method)
     middle = image.shape[0] // 2, image.shape[1] // 2
     shown = textures.subset(np.isin(textures.labels, textures.classes[:120]))
     figures = {
@@ -79,7 +92,7 @@ def save_figures(
         "relit": ls.plot.relit_texture(textures, 0, options.illuminants, camera, options.method),
         "accuracy_by_temperature": ls.plot.accuracy_by_temperature(result),
         "accuracy_map": ls.plot.accuracy_map(result),
-        "spectrum": ls.plot.recovered_spectrum(cube, *middle, title=textures.name),
+        "spectrum": ls.plot.recovered_spectrum(cube, *middle, truth=truth, title=textures.name),
     }
     for name, figure in figures.items():
         figure.savefig(options.out / f"{name}.png", dpi=110)

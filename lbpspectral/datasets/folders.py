@@ -1,29 +1,59 @@
 """Sets from folders of image files."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
 
 from ..arrays.checks import pair, white_level
 from ..arrays.stacks import ranks
 from ..arrays.threads import spread
+from ..io.cubes import open_cube
 from ..io.files import PathLike, existing, visible
 from ..io.images import image_files
 from ..spectral.illuminants import IlluminantLike
 from ..spectral.spaces import SRGB, SpaceLike
+from .cube_sets import cube_files
 from .outex import outex
 from .reading import read_all
 from .texture_set import TextureSet
 
+_TILE = 96
+_GRID = (4, 5)
 
-def load(root: PathLike) -> TextureSet:
-    """An Outex suite, class folders or photographs to tile: whichever `root` holds."""
+
+def load(
+    root: PathLike, *, wavelengths: ArrayLike | None = None, scale: float | None = None
+) -> TextureSet:
+    """An Outex suite, class folders or photographs to tile: whichever `root` holds.
+
+    Cube files may take the place of images; `wavelengths` and `scale` are then as in `open_cube`.
+    With `wavelengths`, each folder of band images is a cube. Cubes that lie directly in `root`
+    are one class each, and are cut into 4×5 tiles of up to 96 pixels.
+    """
     folder = _folder(root)
     if any(folder.glob("*/train.txt")):
         return outex(folder)
-    nested = len(image_files(folder, deep=True)) - (loose := len(image_files(folder)))
-    return from_folders(folder) if nested > loose else from_photographs(folder)
+    cubes = cube_files(folder, has_wavelengths=wavelengths is not None)
+    files = cubes or image_files(folder, deep=True)
+    loose = [file for file in files if file.parent == folder]
+    is_nested = len(files) > 2 * len(loose)
+    if not cubes:
+        return from_folders(folder) if is_nested else from_photographs(folder)
+    read = partial(open_cube, wavelengths=wavelengths, scale=scale)
+    if is_nested:
+        files, labels, split = _in_classes(
+            folder,
+            lambda child: [own for own in cubes if own.is_relative_to(child) and own != child],
+        )
+        return TextureSet(list(map(read, files)), labels, split, name=folder.name)
+    tiles = [tile for file in loose for tile in _cube_tiles(file, read(file))]
+    return TextureSet(tiles, np.repeat(_class_names(loose), math.prod(_GRID)), name=folder.name)
 
 
 def from_folders(
@@ -35,22 +65,29 @@ def from_folders(
     folders that hold the class folders. `space` and `illuminant` are as in `TextureSet`.
     """
     folder = _folder(root)
+    files, labels, split = _in_classes(folder, partial(image_files, deep=True))
+    return TextureSet(read_all(files, space), labels, split, space, illuminant, name=folder.name)
+
+
+def _in_classes(
+    folder: Path, list_files: Callable[[Path], list[Path]]
+) -> tuple[list[Path], list[str], list[bool] | None]:
+    """The files, their classes, and the split if the folders give one."""
     sides = _sides(folder)
     rows = [
         (file, child.name, side is sides[0])
         for side in sides
         for child in visible(side.iterdir())
         if child.is_dir()
-        for file in image_files(child, deep=True)
+        for file in list_files(child)
     ]
     if not rows:
         raise ValueError(
-            f"{root} has no class folders with images. "
+            f"{folder} has no class folders with images. "
             "For one photograph a class, use from_photographs."
         )
-    files, labels, train = zip(*rows)
-    split = train if len(sides) == 2 else None
-    return TextureSet(read_all(files, space), labels, split, space, illuminant, name=folder.name)
+    files, labels, train = map(list, zip(*rows))
+    return files, labels, train if len(sides) == 2 else None
 
 
 def training_files(root: PathLike) -> tuple[Path, list[Path], list[str]]:
@@ -78,8 +115,8 @@ def _sides(folder: Path) -> list[Path]:
 
 def from_photographs(
     root: PathLike,
-    tile: int | tuple[int, int] = 96,
-    grid: int | tuple[int, int] = (4, 5),
+    tile: int | tuple[int, int] = _TILE,
+    grid: int | tuple[int, int] = _GRID,
     *,
     space: SpaceLike | None = None,
     illuminant: IlluminantLike = "D65",
@@ -141,13 +178,31 @@ def _class_names(files: list[Path]) -> list[str]:
     return stems if len(set(stems)) == len(stems) else [file.name for file in files]
 
 
-def _tiles(file: Path, image: np.ndarray, size: tuple[int, int], grid: tuple[int, int]) -> list:
-    height, width = size[0] * grid[0], size[1] * grid[1]
-    top, left = (image.shape[0] - height) // 2, (image.shape[1] - width) // 2
-    if min(top, left) < 0:
+def _tiles(
+    file: Path, image: np.ndarray, size: tuple[int, int], grid: tuple[int, int]
+) -> list[np.ndarray]:
+    return [image[window].copy() for window in _windows(file, image.shape, size, grid)]
+
+
+def _cube_tiles(file: Path, cube: xr.DataArray) -> list[xr.DataArray]:
+    shape = cube.sizes["y"], cube.sizes["x"]
+    side = max(min(_TILE, shape[0] // _GRID[0], shape[1] // _GRID[1]), 1)
+    windows = _windows(file, shape, (side, side), _GRID)
+    return [cube.isel(y=rows, x=columns) for rows, columns in windows]
+
+
+def _windows(
+    file: Path, shape: tuple[int, ...], size: tuple[int, int], grid: tuple[int, int]
+) -> list[tuple[slice, slice]]:
+    """The tiles of the image's center, row by row."""
+    starts = [(own - side * count) // 2 for own, side, count in zip(shape, size, grid)]
+    if min(starts) < 0:
         raise ValueError(
-            f"{file} is {image.shape[0]}×{image.shape[1]} pixels, too small for a "
+            f"{file} is {shape[0]}×{shape[1]} pixels, too small for a "
             f"{grid[0]}×{grid[1]} grid of {size[0]}×{size[1]} tiles. Use a smaller tile or grid."
         )
-    center = image[top : top + height, left : left + width].copy()
-    return [tile for row in np.split(center, grid[0]) for tile in np.split(row, grid[1], 1)]
+    rows, columns = (
+        [slice(start + cell * side, start + (cell + 1) * side) for cell in range(count)]
+        for start, side, count in zip(starts, size, grid)
+    )
+    return [(down, across) for down in rows for across in columns]

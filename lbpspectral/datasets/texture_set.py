@@ -10,10 +10,13 @@ from numpy.typing import ArrayLike
 
 from ..arrays.checks import native
 from ..arrays.layout import channels_last, find_planes, stack_axes
-from ..arrays.stacks import ranks
-from ..spectral.illuminants import IlluminantLike, illuminant, label_of
+from ..arrays.pixels import label_pixels
+from ..arrays.stacks import ranks, stacked_if_alike
+from ..spectral.illuminants import IlluminantLike, label_of, one_curve
 from ..spectral.provenance import Rendering, light_of, rendering_of
+from ..spectral.rendering import render
 from ..spectral.spaces import SRGB, Space, SpaceLike, color_space
+from .cube_sets import are_cubes, on_one_grid
 
 ImageList = np.ndarray | xr.DataArray | Sequence[np.ndarray] | Sequence[xr.DataArray]
 
@@ -26,7 +29,8 @@ class TextureSet:
     ----------
     images
         (y, x) or (y, x, 3) each, of any sizes. They are kept as one array if they are alike, and
-        else as a list.
+        else as a list. Measured cubes, DataArrays with `wavelength`, serve too: the illuminant
+        study renders them with no recovery, and whatever needs colors sees them under D65.
     labels
         One class for each image.
     train
@@ -42,6 +46,8 @@ class TextureSet:
         What results and figures call the set.
     rendering
         The observer and white balance that images from `render` record; by default their own.
+    wavelengths, units
+        The bands in nm and the unit of cubes that do not carry them. Bad bands are dropped.
 
     Examples
     --------
@@ -57,6 +63,8 @@ class TextureSet:
     groups: np.ndarray
     name: str
     rendering: Rendering
+    wavelengths: np.ndarray | None  # None for images.
+    units: str
 
     def __init__(
         self,
@@ -69,8 +77,15 @@ class TextureSet:
         groups: ArrayLike | None = None,
         name: str = "textures",
         rendering: Rendering | None = None,
+        wavelengths: ArrayLike | None = None,
+        units: str | None = None,
     ) -> None:
-        pixels = _images(images)
+        if len(images) == 0:
+            raise ValueError("images is empty.")
+        if wavelengths is None and not are_cubes(images):
+            pixels = _images(images)
+        else:
+            pixels, wavelengths, units = on_one_grid(images, wavelengths, units)
         given = [images] if getattr(images, "ndim", 0) > 1 else list(images)
         if len(spaces := {color_space(space, image).name for image in given}) > 1:
             raise ValueError(f"The images are in different spaces: {', '.join(sorted(spaces))}.")
@@ -99,6 +114,8 @@ class TextureSet:
             space=spaces.pop() if space is None else space,
             illuminant=light,
             name=name,
+            wavelengths=wavelengths,
+            units=units or "1",
             rendering=rendering or _rendering(given, color_space(space, given[0])),
         )
         vars(self).update(arrays)
@@ -107,7 +124,8 @@ class TextureSet:
         return len(self.images)
 
     def __repr__(self) -> str:
-        counts = f"{len(self)} images, {len(self.classes)} classes, {self.train.sum()} for training"
+        kind = "images" if self.wavelengths is None else "cubes"
+        counts = f"{len(self)} {kind}, {len(self.classes)} classes, {self.train.sum()} for training"
         return f"<TextureSet {self.name!r}: {counts}>"
 
     @property
@@ -125,6 +143,20 @@ class TextureSet:
         """The name of each image's own light; "" for all if they share `illuminant`."""
         is_listed = isinstance(self.illuminant, np.ndarray)
         return np.asarray(self.illuminant) if is_listed else np.full(len(self), "")
+
+    def cube(self, values: np.ndarray) -> xr.DataArray:
+        """Some of the set's cubes, (..., y, x, band), with their labels."""
+        labeled = label_pixels("images", values, "wavelength")
+        return labeled.assign_coords(wavelength=self.wavelengths).assign_attrs(units=self.units)
+
+    def as_images(self) -> "TextureSet":
+        """The set itself, or for cubes their sRGB under D65."""
+        if self.wavelengths is None:
+            return self
+        images = [render(self.cube(own)).values.clip(0, 1) for own in self.images]
+        return replace(
+            self, images=images, space="srgb", illuminant="D65", wavelengths=None, units="1"
+        )
 
     def subset(self, selection: ArrayLike | slice) -> "TextureSet":
         """The images that a mask, a slice or a list of positions selects."""
@@ -147,7 +179,7 @@ def _is_names(light: object) -> bool:
 def _own_light(images: Sequence[object]) -> IlluminantLike | list[str]:
     """The light that the images record. Several are listed by labels that name no other light."""
     lights = [light_of(image) for image in images]
-    labels = [own if isinstance(own, str) else label_of(illuminant(own)) for own in lights]
+    labels = [own if isinstance(own, str) else label_of(one_curve(own)) for own in lights]
     return labels if len(set(labels)) > 1 else lights[0]
 
 
@@ -165,12 +197,10 @@ def _rendering(images: Sequence[object], space: Space) -> Rendering:
 
 
 def _images(images: ImageList) -> np.ndarray | list[np.ndarray]:
-    if len(images) == 0:
-        raise ValueError("images is empty.")
     if isinstance(images, (np.ndarray, xr.DataArray)) and images.dtype != object:
         return _checked("images", images, 4)
     each = [_checked(f"Image {position}", image, 3) for position, image in enumerate(images)]
-    return np.stack(each) if len({(image.shape, image.dtype) for image in each}) == 1 else each
+    return stacked_if_alike(each)
 
 
 def _checked(subject: str, images: np.ndarray | xr.DataArray, ndim: int) -> np.ndarray:

@@ -13,9 +13,10 @@ from ..extras import require
 from ..spectral.wavelengths import axis, nanometers, standardized
 from .bands import read_folder, read_tiff
 from .envi import apply_header, find_data, find_header, read_envi, read_header
-from .files import PathLike, existing, reading, signature
+from .files import PathLike, existing, is_zarr, reading, signature
 from .matlab import read_matlab
 from .netcdf_read import read_netcdf
+from .raster_labels import Labels
 from .stored import Stored
 from .tiff import TIFF_SIGNATURES
 
@@ -36,7 +37,7 @@ def open_cube(
     scale: float | None = None,
     dims: tuple[str, ...] | None = None,
 ) -> xr.DataArray:
-    """Open a netCDF, ENVI, MATLAB or TIFF file, or a folder of band images.
+    """Open a netCDF, Zarr, ENVI, MATLAB or TIFF file, or a folder of band images.
 
     Values are read when first needed. Fill values and bad bands are NaN, and the file's scale is
     applied. Values of no stated scale come as stored; `render` refuses them if they are counts.
@@ -60,7 +61,8 @@ def open_cube(
     Returns
     -------
     DataArray
-        (..., y, x, wavelength), with wavelengths in ascending nm.
+        (..., y, x, wavelength), with wavelengths in ascending nm. A georeferenced cube has its
+        pixels' centers as `y` and `x`, and its reference system as `spatial_ref`, as in rioxarray.
     """
     from .backend import lazy_array
 
@@ -69,7 +71,10 @@ def open_cube(
         bands = None if wavelengths is None else np.size(wavelengths)
         stored, is_own = _read(file, variable, bands)
         if is_own and wavelengths is None and scale is None:
-            cube = _arranged(lazy_array(stored, stored.dims or ()).assign_coords(stored.coords))
+            cube = lazy_array(stored, stored.dims or ()).assign_coords(stored.coords)
+            cube = _arranged(cube.transpose(*stored.order or cube.dims))
+        elif stored.labels and "wavelength" not in stored.labels.sizes and wavelengths is None:
+            cube = _unspectral(stored, stored.labels, scale)
         else:
             cube = assemble(stored, wavelengths, scale, dims)
     if chunks is None:
@@ -83,6 +88,8 @@ def open_cube(
 
 def _read(file: Path, variable: str | None, bands: int | None) -> tuple[Stored, bool]:
     """What the file holds, and whether `write_cube` wrote it."""
+    if is_zarr(file):
+        return read_netcdf(file, variable)
     if file.is_dir():
         return read_folder(file, bands), False
     header = find_header(file)
@@ -143,7 +150,28 @@ def assemble(
         stored.good = None
     elif stored.good is not None:
         stored.coords["good_band"] = xr.Variable("wavelength", stored.good)
-    return _arranged(lazy_array(stored, names).assign_coords(stored.coords))
+    cube = _arranged(_placed(lazy_array(stored, names).assign_coords(stored.coords), stored))
+    if stored.labels is None or "wavelength" not in stored.labels.sizes:
+        return cube
+    return stored.labels.restore(cube).assign_attrs({} if scale is None else {"units": "1"})
+
+
+def _unspectral(stored: Stored, labels: Labels, scale: float | None) -> xr.DataArray:
+    """An image or a map that `write_cube` saved as a raster."""
+    from .backend import lazy_array
+
+    names = ["y", "x"]
+    names.insert(stored.band_axis or 0, "wavelength")
+    if scale is not None:
+        stored.scale = number("scale", scale, 1e-300)
+    array = lazy_array(stored, stored.dims or tuple(names)).transpose(*_CUBE_DIMS)
+    return labels.restore(_placed(array, stored))
+
+
+def _placed(array: xr.DataArray, stored: Stored) -> xr.DataArray:
+    if stored.place is None or not {"y", "x"} <= set(array.dims):
+        return array
+    return array.assign_coords(stored.place.coordinates(array.sizes["y"], array.sizes["x"]))
 
 
 def _arranged(array: xr.DataArray) -> xr.DataArray:

@@ -3,6 +3,7 @@
 import gzip
 import math
 import re
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,9 @@ import xarray as xr
 from ..arrays.checks import check_memory, choose
 from ..extras import require
 from .files import read_text, text_copy
+from .places import Place
+from .raster_labels import LABELS_KEY, Labels
+from .rasters import open_raster
 from .source import Source, mapped
 from .stored import Stored
 from .variables import wavelengths_in
@@ -21,7 +25,9 @@ Header = dict[str, list[str]]
 _LAYOUTS = {"bsq": "wavelength y x", "bil": "y wavelength x", "bip": "y x wavelength"}
 _DATA_SUFFIXES = ["", ".img", ".dat", ".raw", ".sli", ".bsq", ".bil", ".bip", ".bin", ".cube"]
 _DATA_SUFFIXES += [".hyspex", ".envi", ".float", ".rfl", ".ref", ".tif", ".tiff", ".gz", ".img.gz"]
-_KEPT = ("description", "map info", "coordinate system string", "acquisition time")
+_KEPT = ("description", "acquisition time")
+_MAP_KEYS = ("map info", "projection info", "coordinate system string")
+_ONE_PIXEL = "ENVI\nsamples = 1\nlines = 1\nbands = 1\ndata type = 1\n"
 
 
 def find_header(path: Path) -> Path | None:
@@ -124,6 +130,9 @@ def apply_header(stored: Stored, header: Header, bands: int) -> None:
     stored.attrs |= {
         key.replace(" ", "_"): ", ".join(header[key]) for key in _KEPT if key in header
     }
+    stored.place = stored.place or _place(header)
+    if LABELS_KEY in header:
+        stored.labels = Labels.parse("".join(header[LABELS_KEY]))
     kind = "data reflectance" if "data reflectance gain values" in header else "data"
     gain, offset = per_band(f"{kind} gain values"), per_band(f"{kind} offset values")
     factor = float(header.get("reflectance scale factor", ["0"])[0])
@@ -135,3 +144,29 @@ def apply_header(stored: Stored, header: Header, bands: int) -> None:
         offset = None if offset is None else offset / factor
     if gain is not None or offset is not None:
         stored.scale, stored.offset = gain, offset
+
+
+def _place(header: Header) -> Place | None:
+    """GDAL knows ENVI's projections and datums. It is shown a clean header for one pixel."""
+    if "map info" not in header:
+        return None
+    fields = [f"{key} = {{{','.join(header[key])}}}\n" for key in _MAP_KEYS if key in header]
+    with tempfile.TemporaryDirectory() as folder:
+        data = Path(folder) / "pixel.img"
+        data.write_bytes(b"00")
+        data.with_suffix(".hdr").write_text(_ONE_PIXEL + "".join(fields), "utf-8")
+        with open_raster(data) as raster:
+            return Place.of_raster(raster)
+
+
+def map_fields(place: Place) -> dict[str, str]:
+    """The lines of a header that state a place, as GDAL writes them for one pixel."""
+    size = {"height": 1, "width": 1, "count": 1, "dtype": "uint16"}
+    with tempfile.TemporaryDirectory() as folder:
+        data = Path(folder) / "pixel.img"
+        open_raster(data, "w", driver="ENVI", **size, **place._asdict()).close()
+        header = read_header(data.with_suffix(".hdr"))
+    found = _place(header)
+    if found is None or not np.allclose(found.transform[:6], place.transform[:6], 1e-9, 1e-12):
+        raise ValueError("ENVI cannot state this grid, which is sheared or mirrored. Use .tif.")
+    return {key: f"{{{','.join(header[key])}}}" for key in _MAP_KEYS if key in header}

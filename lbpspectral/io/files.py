@@ -27,6 +27,10 @@ def signature(path: Path) -> bytes:
         return stream.read(8)
 
 
+def is_zarr(path: Path) -> bool:
+    return any((path / name).is_file() for name in (".zgroup", "zarr.json"))
+
+
 def read_text(path: Path) -> str:
     from charset_normalizer import from_path
 
@@ -88,6 +92,25 @@ def replacing(path: PathLike) -> Iterator[Path]:
         os.replace(temporary, target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: PathLike) -> Iterator[Path]:
+    """`replacing`, for a folder. No system swaps two at once, so the old one first steps aside."""
+    target = Path(path).expanduser().resolve()
+    temporary = writable(target.with_name(f".{uuid.uuid4().hex}{target.suffix}"))
+    former = temporary.with_suffix(".old")
+    try:
+        yield temporary
+        if target.exists():
+            preserve(target)
+            target.rename(former)
+        temporary.rename(target)
+    finally:
+        if former.exists() and not target.exists():
+            former.rename(target)
+        for own in (temporary, former):
+            shutil.rmtree(own, ignore_errors=True)
 
 
 def visible(paths: Iterable[Path]) -> list[Path]:

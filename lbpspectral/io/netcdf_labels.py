@@ -58,10 +58,10 @@ def storable(
         elif isinstance(value, str) or _is_numbers(value):
             stored[str(key)] = str(value) if isinstance(value, str) else value
         else:
-            stored[str(key)] = int(value) if isinstance(value, bool | np.bool_) else _json(value)
+            stored[str(key)] = int(value) if isinstance(value, bool | np.bool_) else as_json(value)
             changed[str(key)] = value
     added = [key for key in defaults if key not in attrs]
-    return stored | {ORIGINAL_KEY: _json(original | {"attrs": changed, "added": added})}
+    return stored | {ORIGINAL_KEY: as_json(original | {"attrs": changed, "added": added})}
 
 
 def restore(stored: Attributes, name: Hashable = None) -> tuple[Attributes, str | None]:
@@ -74,10 +74,14 @@ def restore(stored: Attributes, name: Hashable = None) -> tuple[Attributes, str 
     return attrs | original.get("attrs", {}), original.get("name", name)
 
 
+def noted_dims(variable: xr.Variable) -> list[str]:
+    """Its dimensions before it was written, in their order then; none in another's file."""
+    return json.loads(variable.attrs.get(ORIGINAL_KEY, "{}")).get("dims", [])
+
+
 def original_dims(variable: xr.Variable) -> dict[Hashable, Hashable]:
     """Each of a stored variable's dimensions, and what it was called before it was written."""
-    noted = json.loads(variable.attrs.get(ORIGINAL_KEY, "{}")).get("dims", ())
-    names: dict[Hashable, Hashable] = {storable_name(dim): dim for dim in noted}
+    names: dict[Hashable, Hashable] = {storable_name(dim): dim for dim in noted_dims(variable)}
     return {dim: names.get(dim, dim) for dim in variable.dims}
 
 
@@ -106,5 +110,5 @@ def _is_numbers(value: object) -> bool:
     return is_real and np.array(items).dtype.kind in "fiu"  # Not integers beyond 64 bits.
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     return json.dumps(value, default=lambda item: getattr(item, "tolist", item.__str__)())

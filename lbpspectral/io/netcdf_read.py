@@ -1,4 +1,4 @@
-"""Find the cube in a netCDF file, ours or anyone's, and read study results."""
+"""Find the cube in a netCDF file or a Zarr store, ours or anyone's, and read study results."""
 
 import re
 from collections import defaultdict
@@ -19,10 +19,12 @@ from .netcdf_labels import (
     Attributes,
     check_version,
     guard,
+    noted_dims,
     original_dims,
     restore,
     restore_dataset,
 )
+from .places import REFERENCE, from_grid_mapping
 from .source import Key, Source
 from .stored import Stored, stack
 from .variables import WAVELENGTH_NAME, is_band_numbers, pick_variable
@@ -55,9 +57,8 @@ def opened(path: Path, mode: Literal["r", "a"]) -> Iterator["Dataset"]:
 
 def read_netcdf(path: Path, variable: str | None) -> tuple[Stored, bool]:
     """The cube, and whether it is as `write_cube` wrote it."""
-    _refuse_half_floats(path)
     with guard, ExitStack() as closing:
-        groups = xr.open_groups(path, engine="netcdf4", mask_and_scale=False, decode_times=False)
+        groups = _groups(path)
         holders = [closing.enter_context(group).attrs for group in groups.values()]
         root = groups["/"].attrs
         check_version(root)
@@ -66,15 +67,26 @@ def read_netcdf(path: Path, variable: str | None) -> tuple[Stored, bool]:
             for group, dataset in groups.items()
             for name in dataset.variables
         }
-        _check_length(path, arrays)
+        if path.is_file():
+            _check_length(path, arrays)
         if (name := root.get(CUBE_KEY)) in arrays and variable in (None, name):
             if "wavelength" in arrays or "wavelength" not in arrays[name].dims:
                 stored = _variable(path, name, arrays[name])
                 stored.wavelengths = stored.coords.get("wavelength")
+                stored.order = noted_dims(arrays[name].variable)
                 return stored, True
         elif FORMAT_KEY in root and CUBE_KEY not in root and variable is None:
             raise ValueError("it holds a study's result. Read it with open_result.")
         return _foreign(path, arrays, holders, variable), False
+
+
+def _groups(path: Path) -> dict[str, xr.Dataset]:
+    undecoded = partial(xr.open_groups, path, mask_and_scale=False, decode_times=False)
+    if path.is_dir():
+        require("zarr", "formats")
+        return undecoded(engine="zarr", consolidated=False)
+    _refuse_half_floats(path)
+    return undecoded(engine="netcdf4")
 
 
 def _foreign(path: Path, arrays: Arrays, holders: list[Attributes], variable: str | None) -> Stored:
@@ -94,8 +106,12 @@ def _foreign(path: Path, arrays: Arrays, holders: list[Attributes], variable: st
         stored.wavelengths = [float(str(band.attrs["wavelength"])) for band in bands]
         stored.wavelength_units = str(stored.attrs.get("wavelength_units", ""))
         del stored.attrs["wavelength"]
+        stored.coords = bands[0].coords
+        stored.dims = ("wavelength", *(bands[0].dims or ("y", "x")))
+        _take_grid_mapping(stored, arrays)
         return stored
     stored = _variable(path, name, arrays[name])
+    _take_grid_mapping(stored, arrays)
     axes = _band_axes(arrays[name], arrays, holders)
     if len(axes) > 1:
         stored.candidates = [axis.label for axis in axes]
@@ -108,6 +124,15 @@ def _foreign(path: Path, arrays: Arrays, holders: list[Attributes], variable: st
             elif other.name == "fwhm":
                 stored.fwhm = _decoded(other)
     return stored
+
+
+def _take_grid_mapping(stored: Stored, arrays: Arrays) -> None:
+    if (name := str(stored.attrs.get("grid_mapping"))) in arrays:
+        del stored.attrs["grid_mapping"]
+        stored.coords.pop(name, None)
+        stored.coords[REFERENCE] = reference = from_grid_mapping(arrays[name])
+        if set(stored.dims or ()) <= {*stored.coords, "wavelength"}:  # A crop would leave it stale.
+            reference.attrs.pop("GeoTransform", None)
 
 
 def _variable(path: Path, name: str, array: xr.DataArray) -> Stored:
@@ -126,6 +151,10 @@ def _variable(path: Path, name: str, array: xr.DataArray) -> Stored:
 
 
 def _read(name: str, dtype: np.dtype, path: Path, key: Key) -> np.ndarray:
+    if path.is_dir():
+        import zarr
+
+        return np.asarray(zarr.open_array(path / name, mode="r")[key]).astype(dtype, copy=False)
     with opened(path, "r") as file:
         return np.asarray(file[name][key or ...]).astype(dtype, copy=False)
 
@@ -166,7 +195,7 @@ def _take_packing(stored: Stored, attrs: Attributes, packed: np.dtype) -> None:
 
     # What was never written holds netCDF's default, which for plain counts is also a real value.
     is_implied = packed.kind == "f" or ("scale_factor" in attrs and packed.itemsize > 1)
-    fills = take("_FillValue") or [float(default_fillvals[packed.str[1:]])] * is_implied
+    fills = take("_FillValue") or [float(default_fillvals.get(packed.str[1:], np.nan))] * is_implied
     fills += take("Data_Ignore_Value") + take("data_ignore_value") + take("missing_value")
     stored.fills = [float(fill) for fill in fills if not np.isnan(fill)]
     limits = [np.asarray(attrs.get(key, 0)) for key in ("valid_range", "valid_min", "valid_max")]

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .places import Place
+from .raster_labels import LABELS_KEY, Labels
 from .source import Key, Source
 from .stored import Stored, shared_units
 from .variables import wavelengths_in
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 
 def read_raster(path: Path, bands: int | None, band_axis: int = 0) -> Stored:
     """The bands, with GDAL's masks, scales and units. `bands` is how many the user expects."""
-    with _open(path) as raster:
+    with open_raster(path) as raster:
         count = raster.count
         # GDAL calls a fourth band of bytes alpha, whatever it holds.
         if raster.colorinterp[-1].name == "alpha" and count > 1:
@@ -41,6 +43,9 @@ def read_raster(path: Path, bands: int | None, band_axis: int = 0) -> Stored:
             stored.offset = offsets
         stored.attrs = shared_units(raster.units[:count])
         stored.wavelengths, stored.wavelength_units, stored.fwhm = _wavelengths(raster, count)
+        stored.place = Place.of_raster(raster)
+        if text := raster.tags().get(LABELS_KEY):
+            stored.labels = Labels.parse(text)
     return stored
 
 
@@ -63,16 +68,16 @@ def _wavelengths(raster: "DatasetReader", count: int) -> _Wavelengths:
     return _Wavelengths(*wavelengths_in(raster.descriptions[:count]))
 
 
-def _open(path: Path) -> "DatasetReader":
+def open_raster(path: Path, mode: str = "r", **options: object) -> "DatasetReader":
     import rasterio
 
     with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
-        return rasterio.open(path)
+        return rasterio.open(path, mode, **options)
 
 
 def _read(count: int, is_masked: bool, band_axis: int, path: Path, key: Key) -> np.ndarray:
     rows, columns = (part for axis, part in enumerate(key) if axis != band_axis)
-    with _open(path) as raster:
+    with open_raster(path) as raster:
         window = rows.indices(raster.height)[:2], columns.indices(raster.width)[:2]
         bands = list(raster.indexes[:count][key[band_axis]])
         values = raster.read(bands, window=window, masked=is_masked)

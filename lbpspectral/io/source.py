@@ -45,7 +45,7 @@ def preserve(path: Path) -> None:
     if readers := [own for own in readers if path.exists() and own.stamp == _stamp(path)]:
         folder = tempfile.TemporaryDirectory()
         for name in {source.path.name for source in readers}:
-            shutil.copyfile(path, Path(folder.name) / name)
+            (shutil.copytree if path.is_dir() else shutil.copyfile)(path, Path(folder.name) / name)
         _copies.update(dict.fromkeys(readers, folder))
 
 

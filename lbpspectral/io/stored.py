@@ -7,6 +7,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from .places import Place
+from .raster_labels import Labels
 from .source import Key, Source
 
 
@@ -30,6 +32,9 @@ class Stored:
     name: str | None = "cube"
     attrs: dict[Hashable, object] = field(default_factory=dict)
     coords: dict[Hashable, xr.Variable] = field(default_factory=dict)
+    order: list[str] = field(default_factory=list)  # Of the dimensions, before `write_cube`.
+    place: Place | None = None
+    labels: Labels | None = None  # Of a raster from `write_cube`.
 
     @property
     def has_gaps(self) -> bool:
@@ -108,6 +113,9 @@ def stack(bands: list[Stored]) -> Stored:
     """One cube of two-dimensional bands, each with its own scale and missing values."""
     stored = Stored(Stack(bands), ("wavelength", "y", "x"), attrs=dict(bands[0].attrs))
     stored.attrs |= shared_units(band.attrs.get("units") for band in bands)
+    stored.place = bands[0].place
+    if len({band.place.transform for band in bands if band.place}) > 1:
+        raise ValueError("its bands lie at different places on the map.")
     stored.has_mask = any(band.has_gaps for band in bands)
     if any(band.scale is not None or band.offset is not None for band in bands):
         stored.scale = np.hstack([1 if band.scale is None else band.scale for band in bands])

@@ -10,7 +10,10 @@ from ..datasets.texture_set import TextureSet
 from ..spectral.cameras import CameraLike
 from ..spectral.illuminants import Illuminants, illuminant_set, study_illuminants
 from ..spectral.recovery import Method
-from ..spectral.spaces import SRGB, Space, color_space
+from ..spectral.reflectances import reflectances
+from ..spectral.rendering import render
+from ..spectral.spaces import CAMERA, SRGB, Space, color_space
+from ..spectral.view import scale_to_peak
 from ..studies.noisy_features import Levels
 from ..studies.relighting import Relighter, three_channels
 from ..texture.noise import Noise, add_noise
@@ -23,10 +26,15 @@ if TYPE_CHECKING:
 
 def class_sheet(textures: TextureSet) -> "Figure":
     """The first image of each class (Fig. 3 of the color paper)."""
-    firsts = [textures.images[np.argmax(textures.labels == label)] for label in textures.classes]
+    firsts = textures.subset([np.argmax(textures.labels == own) for own in textures.classes])
+    firsts = firsts.as_images()
     title = f"{textures.name}: {len(firsts)} classes"
     return _sheet(
-        firsts, textures.classes, color_space(textures.space), title, 12 if len(firsts) > 32 else 8
+        list(firsts.images),
+        textures.classes,
+        color_space(firsts.space),
+        title,
+        12 if len(firsts) > 32 else 8,
     )
 
 
@@ -39,17 +47,28 @@ def relit_texture(
 ) -> "Figure":
     """One image under every light, as the study renders it (Fig. 4 of the color paper).
 
-    The camera's values are not white-balanced, and are only encoded for display.
+    A camera's raw values are shown as they would be with its white balance set to daylight, so
+    that each light leaves its own tint.
     """
     lights = illuminant_set(study_illuminants() if illuminants is None else illuminants)
     one = textures.subset([index])
     relighter = Relighter.of(one, lights, camera, method, None, None)
-    images = [
-        stack[0].copy()
-        for stack in relighter.each_light(np.asarray(one.images), next(iter(relighter.recoveries)))
-    ]
-    title = f"{one.labels[0]} ({textures.name}): {relighter.view.camera}, no white balance"
-    return _sheet(images, list(lights), relighter.space, title, 11)
+    images = [own[0].copy() for own in relighter.each_light(np.asarray(one.images), one.lights[0])]
+    space = relighter.space
+    if space == CAMERA:
+        matrix = _daylight_matrix(camera)
+        images = [scale_to_peak(own @ matrix, (0, 1, 2)) for own in images]
+        space = color_space("linear-srgb")
+    title = f"{one.labels[0]} ({textures.name}): {relighter.view.camera}, balanced for daylight"
+    return _sheet(images, list(lights), space, title, 11)
+
+
+def _daylight_matrix(camera: CameraLike) -> np.ndarray:
+    """From raw values to linear sRGB, fitted on a chart under D65."""
+    raw, colors = (
+        render(reflectances("colorchecker"), "D65", own) for own in (camera, "linear-srgb")
+    )
+    return np.linalg.lstsq(raw.values, colors.values)[0]
 
 
 def noisy_texture(
@@ -60,10 +79,11 @@ def noisy_texture(
 ) -> "Figure":
     """One image at each level of noise (Fig. 5b of the RLBP paper)."""
     levels = np.ravel(levels).tolist()
-    images = [add_noise(textures.images[index], noise, level) for level in levels]
+    one = textures.subset([index]).as_images()
+    images = [add_noise(one.images[0], noise, level) for level in levels]
     title = f"{textures.labels[index]} ({textures.name}): {noise} noise"
     return _sheet(
-        images, [f"level {level:g}" for level in levels], color_space(textures.space), title, 6
+        images, [f"level {level:g}" for level in levels], color_space(one.space), title, 6
     )
 
 

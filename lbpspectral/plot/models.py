@@ -53,6 +53,7 @@ def mistakes(model: Model, textures: TextureSet, most: int = 12) -> "Figure":
     Beside each is its nearest training image.
     """
     whole_number("most", most, 1, MOST_PANELS // 2)
+    textures = textures.as_images()
     train, test = textures.subset(textures.train), textures.subset(~textures.train)
     references = model.references
     if references.images.max() + 1 != len(train) or any(

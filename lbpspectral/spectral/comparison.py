@@ -70,8 +70,8 @@ def compare(
         dask="parallelized",
         output_dtypes=[np.float32],
         dask_gufunc_kwargs={"allow_rechunk": True, "output_sizes": {"measure": len(_MEASURES)}},
-        keep_attrs=False,
-    )
+        keep_attrs=True,  # Those of the coordinates hold the place on the map.
+    ).drop_attrs(deep=False)
     each = [errors.isel(measure=index) for index in range(len(names))]
     return xr.Dataset({name: own.assign_attrs(_MEASURES[name]) for name, own in zip(names, each)})
 

@@ -43,8 +43,9 @@ def illuminant(source: IlluminantLike) -> xr.DataArray:
     Returns
     -------
     DataArray
-        (wavelength,). A named one has its correlated color temperature in K as `cct`. "A", "E" and
-        blackbodies cover the visible range here; rendering follows their formulas beyond it.
+        (wavelength,). Its correlated color temperature in K is the coordinate `cct`, which is NaN
+        for a curve that lacks the visible range. "A", "E" and blackbodies cover the visible range
+        here; rendering follows their formulas beyond it.
 
     Examples
     --------
@@ -53,6 +54,14 @@ def illuminant(source: IlluminantLike) -> xr.DataArray:
     """
     if isinstance(source, str):
         return _named(source).copy()
+    curve = one_curve(source)
+    return curve.assign_coords(cct=correlated_temperature(curve))
+
+
+def one_curve(source: IlluminantLike) -> xr.DataArray:
+    """`illuminant`, without working out a color temperature. The result must not be changed."""
+    if isinstance(source, str):
+        return _named(source)
     curve = as_curves("illuminant", source, "illuminant")
     if curve.size != curve.sizes["wavelength"]:
         raise ValueError(
@@ -130,12 +139,12 @@ def is_one_illuminant(source: Illuminants) -> TypeGuard[IlluminantLike]:
 def illuminant_set(source: Illuminants) -> dict[str, xr.DataArray]:
     """One or many illuminants by label. Each keeps its own grid."""
     if isinstance(source, Mapping):
-        items = [(str(label), illuminant(value)) for label, value in source.items()]
+        items = [(str(label), one_curve(value)) for label, value in source.items()]
     elif is_one_illuminant(source) or isinstance(source, (list, tuple, np.ndarray)):
         sources = (
             [source] if is_one_illuminant(source) else list(cast("list[IlluminantLike]", source))
         )
-        curves = [_named(item) if isinstance(item, str) else illuminant(item) for item in sources]
+        curves = list(map(one_curve, sources))
         items = [(s if isinstance(s, str) else label_of(c), c) for s, c in zip(sources, curves)]
     else:
         stack = as_curves("illuminant", cast("CurveLike", source), "illuminant")
@@ -192,7 +201,10 @@ def _own_label(curve: xr.DataArray) -> str:
 
 def correlated_temperature(curve: xr.DataArray) -> float:
     """In kelvin, by Robertson's method; or the curve's own `cct`, if that still agrees."""
-    x, y, z = weights(curve, camera("xyz"), _GRID).sum(1)
+    try:
+        x, y, z = weights(curve, camera("xyz"), _GRID).sum(1)
+    except ValueError:  # It has no power in the visible range, or lacks much of it.
+        return np.nan
     with colour_science() as colour:
         uv = np.array([4 * x, 6 * y]) / (x + 15 * y + 3 * z)
         found = float(colour.temperature.uv_to_CCT_Robertson1968(uv)[0])

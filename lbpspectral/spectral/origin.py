@@ -13,8 +13,14 @@ from ..arrays.pixels import image_axes, in_channel_order, label_pixels
 from ..arrays.scale import COLORS
 from ..arrays.types import Array
 from .cameras import CameraLike, is_fitted
-from .illuminants import IlluminantLike, Illuminants, illuminant_set, is_name, is_one_illuminant
-from .illuminants import illuminant as one_illuminant
+from .illuminants import (
+    IlluminantLike,
+    Illuminants,
+    illuminant_set,
+    is_name,
+    is_one_illuminant,
+    one_curve,
+)
 from .provenance import Rendering, camera_of, check_exposure, is_rendered, lights_of, rendering_of
 from .spaces import CAMERA, Space, SpaceLike, color_space
 from .view import output_of, response
@@ -120,7 +126,7 @@ def _likely_lamp(curves: xr.DataArray, white: np.ndarray) -> str:
     misses = {}
     for name in _LAMPS:
         with suppress(ValueError):  # Daylight's table ends before a camera of the infrared does.
-            expected = response(one_illuminant(name), curves, whole_range).sum(1)
+            expected = response(one_curve(name), curves, whole_range).sum(1)
             misses[name] = np.log(white / expected).std()
     best = min(misses, key=misses.__getitem__)
     return best if misses[best] < _LAMP_TOLERANCE or "D65" not in misses else "D65"

@@ -1,6 +1,5 @@
 """From colors to reflectance spectra."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -18,15 +17,13 @@ from ..version import __version__
 from .bianco2010 import Bianco2010
 from .cameras import CameraLike
 from .curves import resample
-from .illuminants import Illuminants, label_of
-from .illuminants import illuminant as one_illuminant
+from .illuminants import Illuminants, label_of, one_curve
 from .origin import Origin, trace
 from .provenance import Rendering
 from .reflectances import ReflectancesLike, reflectances
 from .sensor import Sensor, default_grid
 from .smooth import Smooth
 from .spaces import CAMERA, XYZ, SpaceLike
-from .view import View
 from .wavelengths import axis, nanometers, with_wavelengths
 
 Method = Literal["smooth", "bianco2010"]
@@ -160,7 +157,7 @@ def recovery_error(
         differences(wanted, seen, observer.sum(1), out.reshape(-1))
         return out
 
-    return xr.apply_ufunc(
+    errors = xr.apply_ufunc(
         measure,
         colors,
         cube,
@@ -168,8 +165,9 @@ def recovery_error(
         dask="parallelized",
         output_dtypes=[np.float32],
         dask_gufunc_kwargs={"allow_rechunk": True},
-        keep_attrs=False,
-    ).rename("delta_e")
+        keep_attrs=True,  # Those of the coordinates hold the place on the map.
+    )
+    return errors.drop_attrs(deep=False).rename("delta_e")
 
 
 def _as_color(sensor: Sensor, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
@@ -206,17 +204,6 @@ class Recovery:
         self.solve(measured, spectra)
         spectra[missing] = np.nan
         return spectra, index
-
-    def relit(
-        self, colors: np.ndarray, view: View, dtype: DTypeLike
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Under each light in turn, the distinct colors as seen and each pixel's among them."""
-        spectra, index = self.palette(colors, dtype)
-        spectra = np.ascontiguousarray(spectra[:, view.bands])
-        seen = np.empty((len(spectra), len(view.channels)), dtype)
-        for light in range(len(view.labels)):
-            view.see(spectra, light, seen)
-            yield seen, index
 
     def fill(self, colors: np.ndarray, out: np.ndarray) -> None:
         spectra, index = self.palette(colors, out.dtype)
@@ -258,7 +245,7 @@ def _prepare(
     provenance = {
         "method": method,
         "source_space": origin.space.name,
-        "source_illuminant": ", ".join(label_of(one_illuminant(own)) for own in origin.lights),
+        "source_illuminant": ", ".join(label_of(one_curve(own)) for own in origin.lights),
         "training": str(training.name or "custom"),
         "lbpspectral_version": __version__,
     }

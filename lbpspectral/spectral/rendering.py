@@ -122,5 +122,6 @@ def _render_block(view: View, scale: float, spectra: np.ndarray, out: np.ndarray
 
 
 def _relight_block(recovery: Recovery, view: View, colors: np.ndarray, out: np.ndarray) -> None:
-    for layer, (seen, index) in zip(out, recovery.relit(colors, view, out.dtype)):
+    spectra, index = recovery.palette(colors, out.dtype)
+    for layer, seen in zip(out, view.each_light(spectra)):
         seen.take(index, 0, layer, "clip")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernels.filters.color import convert, mixed
 from .cameras import camera
-from .illuminants import IlluminantLike, illuminant
+from .illuminants import IlluminantLike, one_curve
 from .origin import Origin
 from .spaces import CAMERA, Space, adaptation
 from .view import integrated_white, white_scaled_response
@@ -83,7 +83,7 @@ def default_grid(origin: Origin) -> np.ndarray:
     """400 to 700 nm, continued at the same step as far as a camera needs."""
     if origin.space != CAMERA:
         return DEFAULT_GRID
-    lamps = [illuminant(own)["wavelength"].values for own in origin.lights]
+    lamps = [one_curve(own)["wavelength"].values for own in origin.lights]
     fine, sensitivity = sampled(camera(origin.rendering.camera), DEFAULT_GRID, *lamps)
     if missed_share(DEFAULT_GRID, fine, sensitivity) <= LARGEST_GAP:
         return DEFAULT_GRID
@@ -106,7 +106,7 @@ def _under(
     """The matrix from linear values to measurements, and the weights, under one light."""
     space = origin.space
     is_balanced = True if origin.white else origin.rendering.white_balance
-    weights = white_scaled_response(illuminant(light), camera(origin.rendering.camera), space, grid)
+    weights = white_scaled_response(one_curve(light), camera(origin.rendering.camera), space, grid)
     white = weights.sum(1)
     if space.balanced:
         target = integrated_white(space) if is_balanced is False else white

@@ -21,6 +21,7 @@ NOISE = 1.0  # The variance of a training spectrum of average brightness, agains
 TRUST = 0.5  # Sets of materials differ more than a set's members do, so half the black is added.
 LEAST_NOISE = 3e-5  # A grid of bands matches no real sensor more closely.
 _CENTERS, _JOB = 96, 2**19
+_LEVELS = 9  # Of brightness, each with its own gains.
 _ERROR = 0.03  # The usual size of a recovered band's error.
 _ROUGHNESS = 0.003  # That of the part that a band shares with no other.
 _LARGE_ERROR = 0.2  # So far may a band move for each deviation of a broad channel's noise.
@@ -46,7 +47,7 @@ class Smooth:
             centers=np.zeros((0, 3 + smooth.RANK), np.float32),
             blacks=np.zeros((len(grid), smooth.RANK), np.float32),
             weights=padded(sensor.weights),
-            gains=padded(exact_gains.T),
+            gains=padded(exact_gains.T[None]),
             axes=padded(axes),
             softness=np.maximum((leeway / _LARGE_ERROR) ** 2, STIFF),
         )
@@ -117,11 +118,17 @@ class Smooth:
         noise = np.maximum(sensor.noise, LEAST_NOISE)
         taken_in = response @ exact_gains * noise
         left = np.diag(noise) - weights @ taken_in
-        of_errors = weights @ covariance @ weights.T + left @ left.T
-        with_spectra = covariance @ weights.T - taken_in @ left.T
-        gains = with_spectra @ np.linalg.pinv(of_errors, 1e-13, hermitian=True)
-        gains = (np.eye(len(grid)) - exact_gains @ weights) @ gains
-        gains = exact_gains + gains @ (np.eye(len(weights)) - weights @ exact_gains)
+
+        def gains(scale: float) -> np.ndarray:
+            of_errors = scale * weights @ covariance @ weights.T + left @ left.T
+            with_spectra = scale * covariance @ weights.T - taken_in @ left.T
+            found = with_spectra @ np.linalg.pinv(of_errors, 1e-13, hermitian=True)
+            found = (np.eye(len(grid)) - exact_gains @ weights) @ found
+            return exact_gains + found @ (np.eye(len(weights)) - weights @ exact_gains)
+
+        # The errors' variance grows with brightness, which matters only against real noise.
+        usual = (brightness**2).sum() / brightness.sum()
+        scales = np.linspace(0, 1, _LEVELS).clip(0.03) ** 2 / usual if sensor.noise.any() else [1]
 
         exact = self._model.axes[:, : len(grid)]
         sharp = weights / noise[:, None]
@@ -129,7 +136,7 @@ class Smooth:
         softness = 1 / np.maximum(strengths * _ERROR, 1e-3) ** 2
         is_kept = softness < 10
         self._model = self._model._replace(
-            gains=padded(gains.T),
+            gains=padded(np.array([gains(own).T for own in scales])),
             axes=padded(np.vstack([exact, others[is_kept]])),
             softness=np.append(self._model.softness, softness[is_kept]),
         )

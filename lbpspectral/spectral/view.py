@@ -1,6 +1,6 @@
 """One camera under some lights: its weights, and the scale and labels of what it sees."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,8 +14,14 @@ from ..kernels.recovery.rendering import integrate
 from ..version import __version__
 from .cameras import CAMERAS, CameraLike, is_fitted
 from .cameras import camera as one_camera
-from .illuminants import Illuminants, extended, illuminant_set, is_named, is_one_illuminant
-from .illuminants import illuminant as one_illuminant
+from .illuminants import (
+    Illuminants,
+    extended,
+    illuminant_set,
+    is_named,
+    is_one_illuminant,
+    one_curve,
+)
 from .provenance import record
 from .spaces import CAMERA, D65, XYZ, Space, adaptation, color_space
 from .weights import weights
@@ -56,6 +62,14 @@ class View:
         integrate(spectra, self.weights[light] * scale, out)
         if self.space.curve and self.normalize == "white":
             out[:] = self.space.encode(out)
+
+    def each_light(self, spectra: np.ndarray) -> Iterator[np.ndarray]:
+        """(spectrum, channel) under each light in turn. Each overwrites the last."""
+        spectra = np.ascontiguousarray(spectra[:, self.bands])
+        seen = np.empty((len(spectra), len(self.channels)), spectra.dtype)
+        for light in range(len(self.labels)):
+            self.see(spectra, light, seen)
+            yield seen
 
     def finish(
         self,
@@ -184,5 +198,5 @@ def integrated_white(space: Space) -> np.ndarray:
     """A space's white as integrated here: the standards round that of D65 to four digits."""
     if not np.allclose(space.white[:2] / space.white.sum(), D65, atol=1e-6):
         return space.white
-    white = weights(one_illuminant("D65"), one_camera("xyz"), np.array([360.0, 830.0])).sum(1)
+    white = weights(one_curve("D65"), one_camera("xyz"), np.array([360.0, 830.0])).sum(1)
     return white / white[1]

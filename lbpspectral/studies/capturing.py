@@ -70,7 +70,9 @@ def capture_robustness(
     ['none', 'blur', 'noise', 'all']
     """
     named = named_descriptors(descriptors, _DEFAULT)
-    check_split(check_textures(textures, named))
+    check_textures(textures, named)
+    check_split(textures)
+    textures = textures.as_images()
     metrics, conditions = metrics_of(named, metric), _conditions(changes or Changes())
     fitted = [own.fit(textures, workers=workers) for own in named.values()]
     train, test = textures.subset(textures.train), textures.subset(~textures.train)

@@ -59,7 +59,7 @@ def are_right(nearest: np.ndarray, known: np.ndarray, truth: np.ndarray) -> np.n
     return (known.take(nearest, mode="clip") == truth) & (nearest < len(known))
 
 
-def check_textures(textures: TextureSet, descriptors: dict[str, Descriptor]) -> TextureSet:
+def check_textures(textures: TextureSet, descriptors: dict[str, Descriptor]) -> None:
     if not isinstance(textures, TextureSet):
         raise TypeError(
             f"textures must be a TextureSet, not {type(textures).__name__}. "
@@ -68,7 +68,6 @@ def check_textures(textures: TextureSet, descriptors: dict[str, Descriptor]) -> 
     margin = max(own.margin for own in descriptors.values())
     for size in {image.shape[:2] for image in textures.images}:
         check_fits(size, margin)
-    return textures
 
 
 def check_split(textures: TextureSet) -> None:

@@ -88,9 +88,9 @@ def face_verification(
     Frozen({'descriptor': 1, 'level': 4})
     """
     named = named_descriptors(descriptors, DESCRIPTORS)
-    faces = check_textures(
-        from_folders(faces) if isinstance(faces, (str, PathLike)) else faces, named
-    )
+    faces = from_folders(faces) if isinstance(faces, (str, PathLike)) else faces
+    check_textures(faces, named)
+    faces = faces.as_images()
     if len(sizes := {image.shape[:2] for image in faces.images}) > 1:
         raise ValueError(
             f"Faces must be aligned and of equal size, but there are {sorted(sizes)[:5]}."

@@ -69,7 +69,8 @@ def illuminant_robustness(
 
     Each image's reflectances are recovered, rendered under each light with Eq. 6 and no white
     balance, and described. If the images carry their own lights, as those of Outex 14 do, and no
-    `illuminants` are given, they are described as they are (the paper's Table 1).
+    `illuminants` are given, they are described as they are (the paper's Table 1). Measured cubes
+    are rendered directly, with no recovery.
 
     Parameters
     ----------
@@ -108,14 +109,15 @@ def illuminant_robustness(
     Frozen({'descriptor': 1, 'train_illuminant': 2, 'test_illuminant': 2})
     """
     named = named_descriptors(descriptors, DESCRIPTORS)
-    textures, metrics = check_textures(textures, named), metrics_of(named, metric)
+    check_textures(textures, named)
+    metrics = metrics_of(named, metric)
     check_split(textures)
     if bits is not None:
         whole_number("bits", bits, 1, 16)
 
     lights: Mapping[str, xr.DataArray | None]
     recorded: dict[str, object]
-    if textures.has_own_lights and illuminants is None:
+    if textures.has_own_lights and illuminants is None and textures.wavelengths is None:
         if training is not None or (bits, method, str(camera)) != (
             None,
             "bianco2010",

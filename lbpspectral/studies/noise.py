@@ -89,7 +89,9 @@ def noise_robustness(
     Frozen({'descriptor': 2, 'level': 6, 'repeat': 10})
     """
     named = named_descriptors(descriptors, DESCRIPTORS)
-    textures, metrics = check_textures(textures, named), metrics_of(named, metric)
+    check_textures(textures, named)
+    textures = textures.as_images()
+    metrics = metrics_of(named, metric)
     levels = noise_levels(noise, LEVELS if levels is None else levels, seed)
     random = np.random.default_rng(seed)
     splits = [
@@ -164,7 +166,8 @@ def uniform_share(
         for scale in LBP(scales).scales
         for name, kind in (("lbp", LBP), ("rlbp", RLBP))
     }
-    textures = check_textures(textures, named)
+    check_textures(textures, named)
+    textures = textures.as_images()
     levels = noise_levels(noise, LEVELS if levels is None else levels, seed)
     described = noisy_features(textures, list(named.values()), noise, levels, seed, workers, False)
     shares = [

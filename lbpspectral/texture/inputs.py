@@ -33,6 +33,7 @@ class LabeledImages(Protocol):
     def space(self) -> SpaceLike: ...
     @property
     def train(self) -> np.ndarray: ...
+    def as_images(self) -> Self: ...
     def subset(self, selection: np.ndarray) -> Self: ...
 
 
@@ -60,6 +61,7 @@ def features(
 ) -> list[Array | xr.DataArray]:
     """Each descriptor's features. They share the planes and histograms that they have in common."""
     if _is_set(images):
+        images = images if descriptors[0].plane_kind == "band" else images.as_images()
         space = images.space if request.space is None else request.space
         request = replace(request, space=space, axes=stack_axes(images.images))
         images = images.images
@@ -237,7 +239,8 @@ def _list_layout(layouts: list[Layout], with_places: bool) -> Layout:
 def training_images(images: Images, space: SpaceLike | None) -> tuple[list[Data], SpaceLike | None]:
     """A list of single images, and their space. Of a `TextureSet`, only those for training."""
     if _is_set(images):
-        return list(images.subset(images.train).images), images.space if space is None else space
+        chosen = images.subset(images.train).as_images()
+        return list(chosen.images), chosen.space if space is None else space
     if _is_list(images):
         return list(images), space
     array = cast("np.ndarray", images)

@@ -12,7 +12,7 @@ import lbpspectral as ls
 from lbpspectral.classify.discriminant import Discriminant
 from lbpspectral.classify.verification import verification_rates
 
-METRICS = ["chi2", "intersection", "l1", "scaled-l1"]
+METRICS = ["chi2", "intersection", "l1", "euclidean", "angle", "scaled-l1"]
 
 
 def histograms(rng, count, bins, kind):
@@ -28,7 +28,7 @@ def histograms(rng, count, bins, kind):
     return rng.random((count, bins)) * (rng.random((count, bins)) < 0.3)
 
 
-@pytest.mark.parametrize("metric", METRICS[:3])
+@pytest.mark.parametrize("metric", METRICS[:5])
 @pytest.mark.parametrize("kind", ["clustered", "sparse", "nearly equal", "wide"])
 @pytest.mark.parametrize(("count", "bins"), [(1, 1), (33, 7), (200, 54), (1100, 18), (150, 300)])
 def test_the_search_is_exact(rng, metric, kind, count, bins):
@@ -38,14 +38,14 @@ def test_the_search_is_exact(rng, metric, kind, count, bins):
     expected = naive.distances(queries, references, metric)
     for k in (1, min(5, count), count):
         index, distance = ls.nearest_neighbors(queries, references, metric, k)
-        tolerance = {"rtol": 1e-11, "atol": 1e-14 * (metric == "intersection")}
+        tolerance = {"rtol": 1e-11, "atol": {"intersection": 1e-14, "angle": 1e-12}.get(metric, 0)}
         assert_allclose(distance, np.sort(expected, 1)[:, :k], **tolerance)
         assert_allclose(np.take_along_axis(expected, index, 1), distance, **tolerance)
         assert all(len(set(row)) == k for row in index)
 
 
-@pytest.mark.parametrize("metric", ["l1", "scaled-l1"])
-def test_l1_takes_any_sign_and_offset(rng, metric):
+@pytest.mark.parametrize("metric", ["l1", "scaled-l1", "euclidean", "angle"])
+def test_other_metrics_take_any_sign_and_offset(rng, metric):
     queries, references = rng.normal(size=(2, 90, 40)) * 10.0 ** rng.integers(-3, 3, 40) - 50
     assert_array_equal(
         ls.nearest_neighbors(queries, references, metric)[0],
@@ -151,3 +151,16 @@ def test_the_roc_equals_one_from_the_whole_score_matrix(rng):
     )
     found = verification_rates(vectors, vectors, (people, people), (images, images), rates)
     assert_allclose(found, [true[false <= rate].max() for rate in rates])
+
+
+def test_a_cube_is_matched_with_a_library_by_spectral_angle():
+    library = ls.reflectances("vhrel")[:12]
+    shaded = library.values.reshape(3, 4, -1) * np.linspace(0, 1, 12).reshape(3, 4, 1)
+    cube = xr.DataArray(shaded, {"wavelength": library.wavelength}, ("y", "x", "wavelength"))
+    index, angle = ls.nearest_neighbors(cube.transpose(), library, "angle")
+    assert_array_equal(index.transpose("y", "x").values.ravel(), [12, *range(1, 12)])
+    assert np.isinf(angle[0, 0]) and angle[1:].max() < 1e-6
+    with pytest.raises(ValueError, match="label their features differently"):
+        ls.nearest_neighbors(
+            cube, library.assign_coords(wavelength=library.wavelength + 1), "angle"
+        )

@@ -174,7 +174,7 @@ def test_what_other_writers_put_in_their_files(tmp_path, counts):
     header = envi(tmp_path, counts, data_gain_values=[1e-4] * 13, reflectance_scale_factor=1)
     assert_allclose(cube := ls.open_cube(header), counts / 1e4, rtol=1e-6)
     with pytest.raises(ValueError, match="another format"):
-        ls.write_cube(cube, header)
+        ls.write_cube(cube, header.with_suffix(".mat"))
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["cube"] = counts.astype(np.float16)
     with pytest.raises(ValueError, match="float16"):

@@ -93,3 +93,29 @@ def test_a_jpeg_takes_a_quality(textures, tmp_path):
     assert (tmp_path / "30.jpg").stat().st_size < 0.8 * (tmp_path / "95.jpg").stat().st_size
     with pytest.raises(ValueError, match="only for JPEG"):
         ls.write_image(textures.images[0], tmp_path / "a.png", quality=30)
+
+
+def test_a_users_lamp_gets_its_color_temperature():
+    named = ls.illuminant("F11")
+    assert ls.illuminant((named.wavelength.values, named.values * 3)).cct == pytest.approx(
+        4000, 0.01
+    )
+    assert np.isnan(ls.illuminant(([800, 900, 1000], [1, 2, 1])).cct)
+
+
+def test_a_preview_shows_true_color_on_any_scale():
+    chart = ls.reflectances("colorchecker")
+    expected = ls.render(chart / chart[18].mean(), "E", white_balance=True).clip(0, 1) * 255
+    for cube in (chart, (chart * 9000).astype(np.uint16), chart.assign_attrs(units="W/sr").chunk()):
+        assert abs(ls.preview(cube) - expected).max() < 8
+
+
+def test_a_preview_shows_chosen_bands_or_those_that_there_are():
+    ramps = np.linspace(0, 1, 101)[:, None] ** [1, 2, 3, 4, 5]
+    ramps[7] = np.nan
+    cube = xr.DataArray(ramps, {"wavelength": [900, 1000, 1100, 1200, 1300]}, ("x", "wavelength"))
+    shown = ls.preview(cube, (900, 1010, 1300))
+    assert abs(shown[50] - [128, 64, 8]).max() <= 2 and not shown[7].any()
+    assert shown.dtype == np.uint8 and ls.preview(cube)[50, 0] < ls.preview(cube)[50, 2]
+    with pytest.raises(ValueError, match="three wavelengths from 900 to 1300"):
+        ls.preview(cube, (650, 550, 450))

@@ -1,8 +1,9 @@
-"""Exact nearest neighbors under χ² and L1: a float32 screen, then float64 for the few left.
+"""Exact nearest neighbors under χ², L1 and L2: a float32 screen, then float64 for the few left.
 
-Both distances are sums of non-negative terms, so a sum over some bins is a lower bound. With the
+These distances are sums of non-negative terms, so a sum over some bins is a lower bound. With the
 most telling bins first, 16 of them rule out most references. Each term is written as a + b minus
-a shared part, 4 / (1/a + 1/b) or 2 min(a, b), which takes the fewest operations.
+a shared part, 4 / (1/a + 1/b) or 2 min(a, b), or as a² + b² minus 2ab, which takes the fewest
+operations.
 """
 
 import math
@@ -27,6 +28,7 @@ from ..simd import (
 )
 from ..simd.vectors import BLOCK, argmin, lowest_bit
 
+CHI2, L1, SQUARES = range(3)  # The formulas.
 CHUNK = 16  # Bins a step of the screen, and float32 lanes a vector.
 STEP = 4 * CHUNK  # Bins that share one division.
 DEEPEST = 128  # Beyond this many bins, references are followed one at a time.
@@ -38,30 +40,32 @@ class Screen(NamedTuple):
 
     order: np.ndarray
     rows: np.ndarray  # (reference, bin): values, or their reciprocals for χ².
-    masses: np.ndarray  # (reference, chunk): the sum of the values before each chunk.
+    masses: np.ndarray  # (reference, chunk): the sum of the values, or squares, before each chunk.
     columns: np.ndarray  # (chunk, reference block, 1 + bin, reference): the chunk's sum, then rows.
 
 
-def screen(references: np.ndarray, scale: float, chi2: bool) -> Screen:
+def screen(references: np.ndarray, scale: float, formula: int) -> Screen:
     count, bins = references.shape
     sample = references[:: max(count // 48, 1)] * scale
     spread = sample.var(0)
-    order = np.argsort(-(spread / (sample.mean(0) + _TINY) if chi2 else spread)).astype(np.uint32)
+    order = np.argsort(-(spread / (sample.mean(0) + _TINY) if formula == CHI2 else spread)).astype(
+        np.uint32
+    )
     chunks, blocks = -(-bins // CHUNK), -(-count // BLOCK)
     rows = np.empty((count, (chunks + 3) * CHUNK), np.float32)
     masses = np.empty((count, chunks + 4), np.float32)
     columns = np.ones((min(chunks, DEEPEST // CHUNK), blocks, 1 + CHUNK, BLOCK), np.float32)
     columns[:, :, 0] = np.inf
-    _fill(references, scale, chi2, order, rows, masses, columns)
+    _fill(references, scale, formula, order, rows, masses, columns)
     return Screen(order, rows, masses, columns)
 
 
 @kernel
 def _fill(
-    references: In, scale: float, chi2: bool, order: In, rows: Out, masses: Out, columns: Out
+    references: In, scale: float, formula: int, order: In, rows: Out, masses: Out, columns: Out
 ) -> None:
     for index in range(len(references)):
-        _arrange(references[index], order, scale, chi2, rows[index], masses[index])
+        _arrange(references[index], order, scale, formula, rows[index], masses[index])
         block, lane = index // BLOCK, index % BLOCK
         for chunk in range(len(columns)):
             columns[chunk, block, 0, lane] = masses[index, chunk + 1] - masses[index, chunk]
@@ -71,7 +75,7 @@ def _fill(
 
 @vectorized
 def _arrange(
-    vector: Memory, order: Memory, scale: Lanes, chi2: Lanes, row: Memory, masses: Memory
+    vector: Memory, order: Memory, scale: Lanes, formula: Lanes, row: Memory, masses: Memory
 ) -> None:
     bins = vector.shape[0]
     for start in loop(row.shape[0] - (bins & -CHUNK), CHUNK):
@@ -82,9 +86,9 @@ def _arrange(
     masses[0] = mass.value
     for start in loop(row.shape[0], CHUNK):
         values = (row + start).load(CHUNK) + _TINY
-        mass.value += values.reduce().astype(np.float64)
+        mass.value += where(formula == SQUARES, values * values, values).reduce().astype(np.float64)
         masses[(start >> 4) + 1] = mass.value
-        row[start] = where(chi2, 1 / values, values)
+        row[start] = where(formula == CHI2, 1 / values, values)
 
 
 def search(
@@ -93,7 +97,7 @@ def search(
     first: int,
     prepared: Screen,
     scale: float,
-    chi2: bool,
+    formula: int,
     index: np.ndarray,
     distance: np.ndarray,
 ) -> None:
@@ -105,7 +109,7 @@ def search(
         np.empty((2, len(bounds) + index.shape[1])),
     )
     work = row, mass, bounds, pending, estimates
-    _search(queries, references, first, prepared, scale, chi2, work, index, distance)
+    _search(queries, references, first, prepared, scale, formula, work, index, distance)
 
 
 @kernel
@@ -115,51 +119,53 @@ def _search(
     first: int,
     prepared: Screen,
     scale: float,
-    chi2: bool,
+    formula: int,
     work: tuple,
     index: Out,
     distance: Out,
 ) -> None:
     for query in range(len(queries)):
         vector = queries[query]
-        found = _shortlist(vector, prepared, scale, chi2, work, distance[query])
+        found = _shortlist(vector, prepared, scale, formula, work, distance[query])
         for reference in work[3][:found]:
-            exact = _distance(vector, references[reference], chi2)
+            exact = _distance(vector, references[reference], formula)
             _insert(exact, first + reference, distance[query], index[query])
 
 
 @kernel
-def distances(queries: In, references: In, chi2: bool, first: int, out: Out) -> None:
+def distances(queries: In, references: In, formula: int, first: int, out: Out) -> None:
     """Fill the columns of `out`, (query, reference), from `first` on."""
     for query in range(len(queries)):
         for reference in range(len(references)):
-            out[query, first + reference] = _distance(queries[query], references[reference], chi2)
+            out[query, first + reference] = _distance(
+                queries[query], references[reference], formula
+            )
 
 
 @inlined
 def _shortlist(
-    vector: np.ndarray, prepared: Screen, scale: float, chi2: bool, work: tuple, known: np.ndarray
+    vector: np.ndarray, prepared: Screen, scale: float, formula: int, work: tuple, known: np.ndarray
 ) -> int:
     """List the references whose estimate is within rounding of the k nearest; return how many."""
     row, mass, bounds, pending, estimates = work
-    _arrange(vector, prepared.order, scale, chi2, row, mass)
+    _arrange(vector, prepared.order, scale, formula, row, mass)
     k, count, chunks = len(known), len(prepared.rows), -(-len(vector) // CHUNK)
     nearest, kept = estimates[0, :k], estimates[1]
     for rank in range(k):
-        nearest[rank] = known[rank] * scale
+        nearest[rank] = known[rank] * scale * (scale if formula == SQUARES else 1)
     # Twice a generous bound on the estimates' error: rounding, and the effect of _TINY.
-    slack = 8 * _TINY * len(row) + 8e-6 * (mass[-1] if chi2 else _magnitude(row))
+    slack = 8 * _TINY * len(row) + 8e-6 * (_magnitude(row) if formula == L1 else mass[-1])
     found = depth = 0
     limit = math.inf
     while True:
-        _deepen(prepared.columns[depth], row, mass, depth, chi2, bounds)
+        _deepen(prepared.columns[depth], row, mass, depth, formula, bounds)
         depth += 1
         # The references that look nearest so far set a limit for the others.
         for _ in range(k if depth == 1 else 1):
             reference = argmin(bounds)
             if bounds[reference] < limit:
                 kept[found] = _follow(
-                    prepared, reference, row, mass, depth, chunks, chi2, bounds, limit
+                    prepared, reference, row, mass, depth, chunks, formula, bounds, limit
                 )
                 pending[found], found = reference, found + 1
                 limit = _lower(kept[found - 1], nearest) * (1 + 1e-4) + slack
@@ -170,7 +176,9 @@ def _shortlist(
         while alive:
             reference = start + lowest_bit(alive)
             alive &= alive - 1
-            estimate = _follow(prepared, reference, row, mass, depth, chunks, chi2, bounds, limit)
+            estimate = _follow(
+                prepared, reference, row, mass, depth, chunks, formula, bounds, limit
+            )
             if estimate < limit:
                 kept[found], pending[found], found = estimate, reference, found + 1
                 limit = _lower(estimate, nearest) * (1 + 1e-4) + slack
@@ -189,7 +197,7 @@ def _follow(
     mass: np.ndarray,
     depth: int,
     chunks: int,
-    chi2: bool,
+    formula: int,
     bounds: np.ndarray,
     limit: float,
 ) -> float:
@@ -200,7 +208,7 @@ def _follow(
         stop = depth + min(8, (chunks - depth + 3) & -4)
         total += mass[stop] - mass[depth]
         total += prepared.masses[reference, stop] - prepared.masses[reference, depth]
-        total -= _shared_along(row, prepared.rows, reference, depth * CHUNK, stop * CHUNK, chi2)
+        total -= _shared_along(row, prepared.rows, reference, depth * CHUNK, stop * CHUNK, formula)
         depth = stop
     return total
 
@@ -242,16 +250,26 @@ def _shared_l1(pairs: list[tuple[Lanes, Lanes]]) -> Lanes:
     return (a + b) + (c + d)
 
 
-def _for_metric(chi2: Lanes, body: Callable[[Callable[..., Lanes], int], None]) -> None:
-    with when(chi2):
+def _shared_squares(pairs: list[tuple[Lanes, Lanes]]) -> Lanes:
+    (u, v), *rest = pairs
+    product = u * v
+    for u, v in rest:
+        product = u.multiply_add(v, product)
+    return product
+
+
+def _for_metric(formula: Lanes, body: Callable[[Callable[..., Lanes], int], None]) -> None:
+    with when(formula == CHI2):
         body(_shared_chi2, 4)
-    with when(~chi2):
+    with when(formula == L1):
         body(_shared_l1, 2)
+    with when(formula == SQUARES):
+        body(_shared_squares, 2)
 
 
 @vectorized
 def _deepen(
-    columns: Memory, row: Memory, mass: Memory, chunk: Lanes, chi2: Lanes, bounds: Memory
+    columns: Memory, row: Memory, mass: Memory, chunk: Lanes, formula: Lanes, bounds: Memory
 ) -> None:
     """Add one chunk of bins to every reference's bound."""
 
@@ -267,12 +285,12 @@ def _deepen(
             before = where(chunk > 0, (bounds + start).load(CHUNK), 0) + block.load(CHUNK) + own
             bounds[start] = ((a + b) + (c + d)).multiply_add(-factor, before)
 
-    _for_metric(chi2, body)
+    _for_metric(formula, body)
 
 
 @returning(types.float32)
 def _shared_along(
-    row: Memory, rows: Memory, reference: Lanes, start: Lanes, stop: Lanes, chi2: Lanes
+    row: Memory, rows: Memory, reference: Lanes, start: Lanes, stop: Lanes, formula: Lanes
 ) -> Lanes:
     total = Variable(start.constant([0] * CHUNK, np.float32))
     mine, theirs = row + start, rows + reference * rows.shape[1] + start
@@ -283,7 +301,7 @@ def _shared_along(
             pairs = [((mine + at).load(CHUNK), (theirs + at).load(CHUNK)) for at in places]
             total.value = shared(pairs).multiply_add(factor, total.value)
 
-    _for_metric(chi2, body)
+    _for_metric(formula, body)
     return total.value.reduce()
 
 
@@ -312,15 +330,17 @@ def _survivors(bounds: Memory, limit: Lanes) -> Lanes:
 
 
 @returning(types.float64)
-def _distance(a: Memory, b: Memory, chi2: Lanes) -> Lanes:
+def _distance(a: Memory, b: Memory, formula: Lanes) -> Lanes:
     """The definition, in float64."""
     bins = a.shape[0]
     totals = {lanes: Variable(bins.constant([0] * lanes, np.float64)) for lanes in (8, 1)}
     for lanes, first, stop in ((8, 0, bins & -8), (1, bins & -8, bins & 7)):
         for start in loop(stop, lanes):
             x, y = ((vector + first + start).load(lanes).astype(np.float64) for vector in (a, b))
-            with when(chi2):
+            with when(formula == CHI2):
                 totals[lanes].value += where(x + y > 0, (x - y) / (x + y) * (x - y), 0)
-            with when(~chi2):
+            with when(formula == L1):
                 totals[lanes].value += abs(x - y)
+            with when(formula == SQUARES):
+                totals[lanes].value += (x - y) * (x - y)
     return totals[8].value.reduce() + totals[1].value

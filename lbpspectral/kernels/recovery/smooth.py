@@ -20,7 +20,9 @@ class Model(NamedTuple):
     centers: np.ndarray  # (center, 3 + RANK): a place in color, and its share of each black.
     blacks: np.ndarray  # (band, RANK)
     weights: np.ndarray  # (measurement, padded band)
-    gains: np.ndarray  # (measurement, padded band): what a unit of each one's error adds.
+    # (level, measurement, padded band): what a unit of each one's error adds. With noise, a dark
+    # color's errors tell less, so there are levels at even steps of the root of brightness.
+    gains: np.ndarray
     axes: np.ndarray  # Those of `Bounding`, with their `softness`.
     softness: np.ndarray
 
@@ -74,8 +76,11 @@ def _solve(
                 spectrum[band] = block[0, band, index - start]
             for i in range(len(errors)):
                 errors[i] = measured[index, i] - dot(model.weights[i], spectrum)
-            combine(model.gains, errors, shift)
-            mix(1.0, spectrum, 1.0, shift, spectrum)
+            brightness = (shares[0, index] + shares[1, index] + shares[2, index]) / 3
+            position = math.sqrt(min(max(brightness, 0), 1)) * (len(model.gains) - 1)
+            for level in range(int(position), math.ceil(position) + 1):
+                combine(model.gains[level], errors, shift)
+                mix(1.0, spectrum, 1 - abs(position - level), shift, spectrum)
             if overshoot(spectrum) > 0:
                 bound_metamer(spectrum, work)
             store_clipped(spectrum, out[index])
