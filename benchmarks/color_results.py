@@ -33,7 +33,7 @@ def columns(*results, names=("same", "across", "worst")):
     ]
 
 
-def measured_tiles(cubes, side=32):
+def measured_tiles(cubes, side=64):
     """Each patch of the cubes that is not nearly black is a class of four tiles."""
     tiles, train = [], []
     for cube in cubes:

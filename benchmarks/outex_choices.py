@@ -44,6 +44,10 @@ def with_strict_ties(planes, points, radius, mapping):
     return ours(-planes.astype(np.float64) + 1024, points, radius, mapping)
 
 
+def on_a_square(planes, points, radius, mapping):
+    return ls.lbp(planes, points, radius, mapping, sampling="square", axes=(1, 2))
+
+
 def histograms(labels):
     each = labels.reshape(len(labels), -1, labels.shape[-1]).swapaxes(1, 2)
     bins = int(labels.max()) + 1
@@ -79,6 +83,7 @@ def main(arguments=None):
         "Linear and rounded": variant(textures, is_linear=True, rounded=True),
         "scikit-image's inexact ties": variant(textures, codes=of_scikit_image),
         "A tie gives 0": variant(textures, codes=with_strict_ties),
+        "Neighbors on a square": variant(textures, codes=on_a_square),
         "u2 in place of riu2": variant(textures, mapping="u2"),
         "u2, linear and rounded": variant(textures, is_linear=True, rounded=True, mapping="u2"),
     }

@@ -6,6 +6,7 @@ from unittest.mock import patch
 import numpy as np
 import peers
 import xarray as xr
+from races.spectra import EIGHT_BANDS
 from report import parser, publish
 
 import lbpspectral as ls
@@ -57,10 +58,6 @@ METHODS = {
 }
 
 
-EIGHT_BANDS = (
-    fine := np.arange(380, 781, 2),
-    np.exp2(-4 * ((fine[:, None] - np.linspace(430, 670, 8)) / 40) ** 2),
-)
 SENSORS = {
     "Nikon D5100 under A": (["A"], "nikon-d5100"),
     "Nikon D5100 under D65": (["D65"], "nikon-d5100"),

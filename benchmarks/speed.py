@@ -1,17 +1,21 @@
 """Time every public call beside its peer, after checking that both give the same answer."""
 
+import io
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
 import time
-import tracemalloc
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import cv2
 import numba
-from cases import CASES, Inputs
+from races import CASES, SUBJECTS
+from races.inputs import Inputs
+from races.race import Peer
 from report import parser, publish, publish_text
 from threadpoolctl import threadpool_limits
 
@@ -21,41 +25,35 @@ AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi
 
 
 def run(case, inputs):
-    """Our best time, the peer's for the same work, and our peak memory."""
+    """Our best time, and each peer's for the same work."""
     race = case.make(inputs)
-    if not race.agree(race.ours(), race.peer()):
-        raise AssertionError(f"{case.call} and {case.peer} disagree on {case.input}.")
-    sides = [race.ours, race.peer, *filter(None, [race.rival])]
-    best, deadline, turns = [float("inf")] * len(sides), time.perf_counter() + 1, 0
-    while turns < (1 if inputs.tiny else 2) or (time.perf_counter() < deadline and not inputs.tiny):
+    race.check()
+    sides = {"ours": Peer(race.ours), **race.peers}
+    best = dict.fromkeys(sides, float("inf"))
+    deadline = time.perf_counter() + (0 if inputs.tiny else 1.5)
+    turns = 0
+    while turns < (1 if inputs.tiny else 2) or time.perf_counter() < deadline:
         turns += 1
-        for position, side in enumerate(sides):
+        for name, side in sides.items():
             # A quick call is repeated, since its first run after the other side finds cold caches.
-            until = time.perf_counter() + 0.02
+            until = time.perf_counter() + 0.03
             while (start := time.perf_counter()) < until:
-                result = side()
-                best[position] = min(
-                    best[position], result if race.self_timed else time.perf_counter() - start
-                )
+                result = side.run()
+                seconds = result if race.is_self_timed else time.perf_counter() - start
+                best[name] = min(best[name], seconds / side.share)
                 del result
-    tracemalloc.start()
-    race.ours()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return best[0], min(best[1:]) / race.share, None if race.self_timed else peak
+    return best
 
 
 def measure(cases, inputs):
     for case in cases:
         threads = worker_count(None) if case.all_cores else 1
         cv2.setNumThreads(threads)
-        with threadpool_limits(threads):
+        with threadpool_limits(threads), redirect_stdout(io.StringIO()):
             (times,) = spread(lambda case: run(case, inputs), [case], threads)
-        figures = f"{times[1] / times[0]:8.2f} / {case.target:<6.3g} {duration(times[0]):>9}"
-        print(
-            f"{figures}  {case.call}, {case.input}",
-            file=sys.stderr,
-        )
+        ratios = [f"{ratio(own / times['ours'])} {name}" for name, own in list(times.items())[1:]]
+        figures = f"{duration(times['ours']):>9}  {case.call}, {case.input}"
+        print(f"{figures}: {', '.join(ratios)}", file=sys.stderr)
         yield times
 
 
@@ -84,39 +82,39 @@ def hardware():
 def main(arguments=None):
     options = parser(__doc__)
     options.add_argument("--tiny", action="store_true", help="only check that everything runs")
-    options.add_argument("-k", default="", help="only rows that contain this text")
+    options.add_argument("-k", default="", help="only rows that match this regular expression")
     options.add_argument(
         "--avx2", action="store_true", help="add a column with our kernels held to AVX2"
     )
     options.add_argument("--json", action="store_true", help="print bare numbers")
     options = options.parse_args(arguments)
-    cases = [case for case in CASES if options.k in f"{case.call}, {case.input}, {case.peer}"]
+    cases = [case for case in CASES if re.search(options.k, f"{case.call}, {case.input}")]
     results = list(measure(cases, Inputs(options.data, options.tiny)))
     if options.json:
         return print(json.dumps(results))
-    narrow = [None] * len(cases)
+    runs = [results]
     if options.avx2:
         command = [sys.executable, __file__, "--json", "-k", options.k, *["--tiny"] * options.tiny]
         command += ["--data", options.data] if options.data else []
-        narrow = json.loads(subprocess.check_output(command, env=os.environ | AVX2))
+        runs.append(json.loads(subprocess.check_output(command, env=os.environ | AVX2)))
 
-    header = ["Call", "Input", "Peer", "Time", "Ratio", "Target", "Peak memory"]
-    header += ["AVX2 only"] * options.avx2
+    header = ["Call", "Input", "Time", "Peer", "Times faster", *["With AVX2"] * options.avx2]
     publish_text(options, "speed-hardware", f"Measured on: {hardware()}.")
-    for name, all_cores in (("speed-one-thread", False), ("speed-all-cores", True)):
-        rows = [
-            [
-                *case[:3],
-                duration(ours),
-                ratio(peer / ours) + " **missed**" * (peer / ours < case.target),
-                ratio(case.target),
-                "" if peak is None else f"{peak / 1e6:.1f} MB",
-                *([ratio(other[1] / other[0])] if other else []),
-            ]
-            for case, (ours, peer, peak), other in zip(cases, results, narrow)
-            if case.all_cores == all_cores
-        ]
-        publish(options, name, header, rows)
+    for subject, own_cases in SUBJECTS.items():
+        measured = [own for own in zip(cases, *runs) if own[0] in own_cases]
+        if measured:
+            publish(
+                options, f"speed-{subject}", header, [row for own in measured for row in rows(*own)]
+            )
+
+
+def rows(case, *runs):
+    """One for each peer, the fastest first."""
+    times = runs[0]
+    lead = [case.call, case.input, duration(times["ours"])]
+    for peer in sorted(list(times)[1:], key=times.get):
+        yield [*lead, peer, *(ratio(own[peer] / own["ours"]) for own in runs)]
+        lead = [""] * len(lead)
 
 
 if __name__ == "__main__":

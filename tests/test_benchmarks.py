@@ -2,25 +2,28 @@
 
 from importlib import import_module
 
-import cases
 import pytest
 import speed
+from races import CASES
+from races.inputs import Inputs
 
 
 @pytest.fixture(scope="module")
 def inputs():
-    return cases.Inputs(None, tiny=True)
+    return Inputs(None, tiny=True)
 
 
-@pytest.mark.parametrize("case", cases.CASES, ids=lambda case: f"{case.call} {case.input}")
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.call} {case.input}")
 def test_both_sides_of_a_race_agree(inputs, case):
     race = case.make(inputs)
-    assert race.agree(race.ours(), race.peer())
+    race.check()
+    for side in (race.ours, *(peer.run for peer in race.peers.values())):
+        side()
 
 
 def test_the_speed_table_is_written(capsys):
     speed.main(["--tiny", "-k", "add_noise"])
-    assert "| `add_noise` | 512² uint8 | scikit-image |" in capsys.readouterr().out
+    assert "s | NumPy | " in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
