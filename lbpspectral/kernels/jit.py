@@ -6,6 +6,7 @@ two processes that compile different types at once write the same numbered entry
 this folder is not cached, since no name could tell when it has been edited.
 """
 
+import gc
 import hashlib
 import os
 import pickle
@@ -64,7 +65,7 @@ if hasattr(os, "register_at_fork"):
 def helper(function: Function, inline: bool = False) -> Function:
     """Compile a function that kernels call. It allocates nothing, so it counts no references."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": inline}
-    return numba.njit(_nrt=False, **options, **_OPTIONS)(function)
+    return numba.njit(_nrt=False, no_rewrites=True, **options, **_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
@@ -128,6 +129,8 @@ def _compile(
     twin = FunctionType(function.__code__, {**function.__globals__, **names}, function.__name__)
     identity = repr((_source_digest(), processor(), label)).encode()
     twin.__qualname__ = f"{function.__name__}_{hashlib.sha256(identity).hexdigest()[:16]}"
+    was_collecting = gc.isenabled()
+    gc.disable()  # Compiling makes millions of objects, which the collector would scan repeatedly.
     try:
         try:
             return compiler(cache=label is not None)(twin)
@@ -136,6 +139,9 @@ def _compile(
             return compiler(cache=True)(twin)
     except (RuntimeError, OSError):  # Nowhere to write a cache, or a full disk.
         return compiler(cache=False)(twin)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 @cache

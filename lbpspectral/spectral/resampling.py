@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays.checks import native, real_array
 from ..arrays.pixels import label_pixels, map_pixels, relabel
-from ..kernels.recovery.bands import weigh_bands
+from ..kernels.recovery.bands import BandWeights, weigh_bands
 from .wavelengths import axis, nanometers, with_wavelengths
 
 _SIGMA_PER_FWHM = 1 / np.sqrt(8 * np.log(2))
@@ -65,7 +65,7 @@ def resample(
     widths = np.zeros(len(centers)) if fwhm is None else _widths(fwhm, len(centers))[order]
     weights = band_weights(old, centers[order], widths)
     dtype = np.result_type(cube.dtype, np.float32)
-    task = partial(_resample_block, *_runs(weights))
+    task = partial(_resample_block, BandWeights.of(weights, dtype))
     data = map_pixels(task, cube.data, (1, len(centers)), dtype, _BLOCK_VALUES // len(old), workers)
     result = relabel(cube, data[0], "wavelength", axis(centers[order]), "", cube.attrs)
     result.name = cube.name
@@ -98,15 +98,5 @@ def _widths(fwhm: ArrayLike, count: int) -> np.ndarray:
     return np.broadcast_to(widths, count)
 
 
-def _runs(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where each row's weights start, how many follow, and the rows from there on."""
-    starts = (weights > 0).argmax(1)
-    stops = weights.shape[1] - (weights[:, ::-1] > 0).argmax(1)
-    shifted = np.array([np.roll(row, -start) for row, start in zip(weights, starts)])
-    return starts, stops - starts, shifted[:, : max(stops - starts)].copy()
-
-
-def _resample_block(
-    starts: np.ndarray, lengths: np.ndarray, runs: np.ndarray, spectra: np.ndarray, out: np.ndarray
-) -> None:
-    weigh_bands(native(spectra), starts, lengths, runs, out[0])
+def _resample_block(weights: BandWeights, spectra: np.ndarray, out: np.ndarray) -> None:
+    weigh_bands(native(spectra), weights, out[0])

@@ -1,36 +1,86 @@
 """Sums over the bands of each spectrum."""
 
 import math
+from typing import NamedTuple, cast
 
 import numpy as np
+from numba import types
 
 from ..jit import In, Out, kernel
+from ..simd import Lanes, Memory, Variable, as_tuple, loop, minimum, returning, vectorized, where
+
+_LANES = 16  # New bands at a time.
+_PIXELS = 4  # At a time, which hides the latency of their sums.
+
+
+class BandWeights(NamedTuple):
+    """Weights from old bands to new ones, in groups of new ones."""
+
+    groups: np.ndarray  # (group, old band, new band)
+    reaches: np.ndarray  # (group, 2): the start and the stop of the old bands that it draws on.
+
+    @classmethod
+    def of(cls, weights: np.ndarray, dtype: np.dtype) -> "BandWeights":
+        """From (new, old)."""
+        padded = np.pad(weights, ((0, -len(weights) % _LANES), (0, 0)))
+        groups = padded.reshape(-1, _LANES, weights.shape[1]).transpose(0, 2, 1)
+        used = [np.flatnonzero(own.any(1)) for own in groups]
+        return cls(groups.astype(dtype, "C"), np.array([(own[0], own[-1] + 1) for own in used]))
 
 
 @kernel
-def weigh_bands(spectra: In, starts: In, lengths: In, weights: In, out: Out) -> None:
-    """Each new band is `weights[new, :length]` times the old ones from its start on."""
-    for pixel in range(len(spectra)):
-        for new in range(len(starts)):
-            total, start = 0.0, np.uint32(starts[new])
-            for step in range(np.uint32(lengths[new])):
-                total += weights[new, step] * spectra[pixel, start + np.uint32(step)]
-            out[pixel, new] = total
+def weigh_bands(spectra: In, weights: BandWeights, out: Out) -> None:
+    """A missing old band spoils only the new ones that give it a weight."""
+    _weigh_bands(spectra, weights, out)
+
+
+@vectorized
+def _weigh_bands(spectra: Memory, weights: BandWeights, out: Memory) -> None:
+    count, bands = spectra.shape
+    new_bands = out.shape[1]
+    groups, reaches = cast("tuple[Memory, Memory]", weights)
+    for first in loop(count, _PIXELS):
+        pixels = [minimum(first + offset, count - 1) for offset in range(_PIXELS)]
+        for group in loop(groups.shape[0]):
+            start = reaches[2 * group]
+            totals = [Variable(first.constant([0] * _LANES, out.dtype)) for _ in pixels]
+            for step in loop(reaches[2 * group + 1] - start):
+                factors = (groups + (group * bands + start + step) * _LANES).load(_LANES)
+                for pixel, total in zip(pixels, totals):
+                    value = spectra[pixel * bands + start + step].astype(out.dtype)
+                    added = factors.multiply_add(value, total.value)
+                    total.value = where(factors > 0, added, total.value)
+            is_inside = first.constant([*range(_LANES)], np.int32) < (
+                new_bands - group * _LANES
+            ).astype(np.int32)
+            for pixel, total in zip(pixels, totals):
+                (out + pixel * new_bands + group * _LANES).store(total.value, is_inside)
 
 
 @kernel
 def spectral_errors(spectra: In, truths: In, out: Out) -> None:
     """(pixel, 3): the root mean square error, the angle in degrees, and the cosine's magnitude."""
     for pixel in range(len(spectra)):
-        error = product = ours = theirs = 0.0
-        for band in range(spectra.shape[1]):
-            value, truth = np.float64(spectra[pixel, band]), np.float64(truths[pixel, band])
-            error += (value - truth) ** 2
-            product += value * truth
-            ours += value * value
-            theirs += truth * truth
+        error, product, ours, theirs = _products(spectra, truths, pixel)  # type: ignore[misc]
         cosine = product / math.sqrt(ours * theirs) if ours * theirs > 0 else math.nan
         cosine = math.copysign(1.0, cosine) if abs(cosine) > 1 else cosine
         out[pixel, 0] = math.sqrt(error / spectra.shape[1])
         out[pixel, 1] = math.degrees(math.acos(cosine))
         out[pixel, 2] = abs(cosine)
+
+
+@returning(types.UniTuple(types.float64, 4))
+def _products(spectra: Memory, truths: Memory, pixel: Lanes) -> Lanes:
+    """Of the difference with itself, of the two with each other, and of each with itself."""
+    bands, lanes = spectra.shape[1], 8
+    totals = [Variable(pixel.constant([0] * lanes, np.float64)) for _ in range(4)]
+    for start in loop(bands, lanes):
+        is_inside = start.constant([*range(lanes)]) < bands - start
+        value, truth = (
+            (own + pixel * bands + start).load(lanes, is_inside).astype(np.float64)
+            for own in (spectra, truths)
+        )
+        pairs = [(value - truth, value - truth), (value, truth), (value, value), (truth, truth)]
+        for total, (a, b) in zip(totals, pairs):
+            total.value = a.multiply_add(b, total.value)
+    return as_tuple([total.value.reduce() for total in totals])

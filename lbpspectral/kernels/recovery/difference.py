@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from ..filters.color import convert
+from ..filters.color import lab as lab_of_lanes
 from ..jit import In, Out, helper, kernel
 
 Color = tuple[float, float, float]
@@ -51,7 +53,19 @@ def delta_e94(reference: Color, lab: Color) -> float:
     return math.sqrt((lab[0] - reference[0]) ** 2 + (delta_c / s_c) ** 2 + delta_h2 / s_h**2)
 
 
+def differences(
+    references: np.ndarray, colors: np.ndarray, white: np.ndarray, out: np.ndarray
+) -> None:
+    """Fill `out` with the ΔE94 of each (color, 3) of XYZ from its reference."""
+    shares = np.empty((2, 3, len(out)), np.result_type(references, colors))
+    for own, xyz in zip(shares, (references, colors)):
+        np.divide(xyz.T, white[:, None], out=own)
+    labs = convert(lab_of_lanes, shares, 3, shares.dtype, np.eye(3).ravel())
+    _differences(labs, out)
+
+
 @kernel
-def differences(references: In, colors: In, white: In, out: Out) -> None:
-    for row in range(len(out)):
-        out[row] = delta_e94(to_lab(references[row], white), to_lab(colors[row], white))
+def _differences(labs: In, out: Out) -> None:
+    for i in range(len(out)):
+        reference = labs[0, 0, i], labs[0, 1, i], labs[0, 2, i]
+        out[i] = delta_e94(reference, (labs[1, 0, i], labs[1, 1, i], labs[1, 2, i]))
