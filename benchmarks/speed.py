@@ -8,11 +8,12 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import cv2
 import numba
+import numpy as np
 from races import CASES, SUBJECTS
 from races.inputs import Inputs
 from races.race import Peer
@@ -21,6 +22,9 @@ from threadpoolctl import threadpool_limits
 
 from lbpspectral.arrays.threads import spread, worker_count
 
+# Once glibc has freed so large a block, it keeps smaller ones for reuse. Without that, the first
+# rows would charge NumPy's temporaries for fresh pages, and the later ones not.
+_LARGE_BLOCK = 31 * 2**20
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt"}
 
 
@@ -49,7 +53,8 @@ def measure(cases, inputs):
     for case in cases:
         threads = worker_count(None) if case.all_cores else 1
         cv2.setNumThreads(threads)
-        with threadpool_limits(threads), redirect_stdout(io.StringIO()):
+        silence = io.StringIO()
+        with threadpool_limits(threads), redirect_stdout(silence), redirect_stderr(silence):
             (times,) = spread(lambda case: run(case, inputs), [case], threads)
         ratios = [f"{ratio(own / times['ours'])} {name}" for name, own in list(times.items())[1:]]
         figures = f"{duration(times['ours']):>9}  {case.call}, {case.input}"
@@ -88,6 +93,7 @@ def main(arguments=None):
     )
     options.add_argument("--json", action="store_true", help="print bare numbers")
     options = options.parse_args(arguments)
+    np.ones(_LARGE_BLOCK, np.uint8)
     cases = [case for case in CASES if re.search(options.k, f"{case.call}, {case.input}")]
     results = list(measure(cases, Inputs(options.data, options.tiny)))
     if options.json:

@@ -1,13 +1,15 @@
 """Spread serial kernels over threads.
 
-Threads live for one call only, so a forked child inherits no broken pool. The calling thread
-takes jobs too, and jobs are short, so Ctrl-C is seen promptly.
+Helper threads are kept between calls, since starting one takes as long as a small call's work. The
+calling thread takes jobs too, and jobs are short, so Ctrl-C is seen promptly.
 """
 
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
 from .checks import whole_number
@@ -15,6 +17,8 @@ from .dask_internals import is_in_worker_task
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_MOST_HELPERS = 1024
 
 
 class _State(threading.local):
@@ -25,6 +29,16 @@ class _State(threading.local):
 
 
 _state = _State()
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    """It starts a thread only when none is idle."""
+    return ThreadPoolExecutor(_MOST_HELPERS, "lbpspectral")
+
+
+if hasattr(os, "register_at_fork"):  # A child has none of its parent's threads.
+    os.register_at_fork(after_in_child=_helpers.cache_clear)
 
 
 def worker_count(workers: int | None) -> int:
@@ -75,14 +89,18 @@ def spread(
     if count <= 1:
         drain()
         return list(results.values())
-    with ThreadPoolExecutor(count - 1, "lbpspectral") as pool:
-        try:
-            others = [pool.submit(drain) for _ in range(count - 1)]
-            drain()
-            for other in others:
+    others = []
+    try:
+        with suppress(RuntimeError):  # No thread starts while the interpreter shuts down.
+            for _ in range(count - 1):
+                others.append(_helpers().submit(drain))
+        drain()
+        for other in others:
+            if not other.cancel():
                 other.result()
-        finally:
-            stop.set()
+    finally:
+        stop.set()
+        wait([other for other in others if not other.cancel()])
     return [results[position] for position in range(len(jobs))]
 
 

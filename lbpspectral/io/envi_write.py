@@ -89,6 +89,7 @@ class _Target:
         rows, columns, _ = key
         _, width, count = self.shape
         with open(self.path, "r+b") as file:
-            for row, line in enumerate(values, rows.start):
+            runs = [values] if columns.stop - columns.start == width else values
+            for row, line in enumerate(runs, rows.start):
                 file.seek((row * width + columns.start) * count * self.dtype.itemsize)
                 file.write(np.ascontiguousarray(line, self.dtype).data)

@@ -89,4 +89,4 @@ class _Target:
         rows, columns, _ = key
         window = (rows.start, rows.stop), (columns.start, columns.stop)
         with _one_writer, open_raster(self.path, "r+") as raster:
-            raster.write(np.moveaxis(values, -1, 0).astype(self.dtype, "C"), window=window)
+            raster.write(np.moveaxis(values, -1, 0).astype(self.dtype, copy=False), window=window)

@@ -27,13 +27,13 @@ def read_raster(path: Path, bands: int | None, band_axis: int = 0) -> Stored:
             if (bands or len(stated or ())) == count - 1:
                 count -= 1
         flags = {flag.name for own in raster.mask_flag_enums for flag in own}
-        is_masked = not flags & {"all_valid", "alpha"}
+        is_masked = not flags & {"all_valid", "alpha", "nodata"}
         shape = [raster.height, raster.width]
         shape.insert(band_axis, count)
         read = partial(_read, count, is_masked, band_axis)
         stored = Stored(Source(path, tuple(shape), raster.dtypes[0], read), band_axis=band_axis)
         stored.has_mask = is_masked or count < raster.count
-        # GDAL's own mask leaves these out where the file has a mask band too.
+        # GDAL's own mask leaves these out where the file has a mask band too, and reads twice.
         stored.fills = [] if raster.nodata is None else [raster.nodata]
         tags = [_lower(raster.tags(band)) for band in raster.indexes[:count]]
         scales = _per_band(tags, "scale") or raster.scales[:count]

@@ -1,5 +1,6 @@
 """A cube as a file stores it, and its decoding."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -60,7 +61,7 @@ class Stored:
     def masked(self, key: Key) -> np.ma.MaskedArray:
         """A part as stored, masked where it has no value."""
         part = np.ma.asarray(self.source[key])
-        for fill in self.fills:
+        for fill in (own for own in self.fills if not math.isnan(own)):
             with np.errstate(over="ignore"):
                 stored = part.dtype.type(fill) if part.dtype.kind == "f" else fill
             part.mask = part.mask | (part.data == stored)
@@ -82,7 +83,7 @@ class Stored:
             values *= by_band(self.scale)
         if self.offset is not None:
             values += by_band(self.offset)
-        if self.has_gaps:
+        if self.has_gaps and part.mask is not np.ma.nomask:
             np.copyto(values, np.nan, where=part.mask)
         if self.good is not None:
             np.copyto(values, np.nan, where=~by_band(self.good))

@@ -143,8 +143,8 @@ def _repeats_axis(axis: Axis, column: int, header: np.ndarray) -> bool:
     jitter = min(np.median(abs(np.diff(grid))) / 4, grid.max() / 1000)
     if is_near and abs(values - grid).max() <= jitter:
         return True
-    is_converted = any(np.allclose(own, own[0], 1e-3, 0) for own in (values / grid, values * grid))
-    if titles and is_converted and not is_near:  # To another unit, or to wavenumbers.
+    conversions = (values / grid, values * grid)  # To another unit, or to wavenumbers.
+    if titles and not is_near and any(np.allclose(own, own[0], 1e-3, 0) for own in conversions):
         return True
     steps = np.diff(values)
     is_one_way = (steps > 0).all() or (steps < 0).all()

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays.threads import slices, spread
 from ..kernels.recovery.bianco import basis, solver
 from ..kernels.recovery.bianco.model import Model, workspace
+from ..kernels.recovery.metamer import STIFF, bounding
 from ..kernels.recovery.palette import distinct
 from ..kernels.simd.vectors import BLOCK, padded
 from .sensor import Sensor
@@ -58,7 +59,11 @@ class Bianco2010:
         order = np.argsort(places[groups], kind="stable")
 
         def solve(part: slice) -> None:
-            work = workspace(self._model), workspace(self._model)
+            work = (
+                workspace(self._model),
+                workspace(self._model),
+                bounding(self._model.axes, np.full(3, STIFF)),
+            )
             solver.solve(xyz, order[part], groups, selections, self._model, *work, out)
 
         spread(solve, slices(len(xyz), _JOB // max(out.shape[1], 64)))

@@ -11,8 +11,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, DTypeLike
 
-from ..arrays.checks import white_level
+from ..arrays.checks import native, white_level
 from ..kernels.filters.color import convert, encode_srgb
+from ..kernels.filters.values import look_up
 from .colour_science import colour_science
 
 D65 = (0.3127, 0.3290)
@@ -55,7 +56,7 @@ class Space:
         """Linear values with white at 1."""
         top = white_level(values.dtype)
         if top > 1:
-            return _decoding_table(self, int(top), np.dtype(dtype)).take(values)
+            return look_up(_decoding_table(self, int(top), np.dtype(dtype)), native(values))
         values = values.astype(dtype, copy=False)
         if self.curve == "sRGB":
             with np.errstate(all="ignore"):

@@ -263,11 +263,12 @@ def _simulated(
 
 def _describe(shared: tuple[Relighter, list[Descriptor]], job: tuple) -> list[np.ndarray]:
     relighter, descriptors = shared
-    by_light = [
-        [own.astype(np.float32) for own in of_stack(images, descriptors, relighter.space)]
-        for images in relighter.each_light(*job)
-    ]
-    return [np.stack(column, 1) for column in zip(*by_light)]
+    size = len(job[0]), len(relighter.view.labels)
+    tables = [np.empty((*size, own.length), np.float32) for own in descriptors]
+    for light, images in enumerate(relighter.each_light(*job)):
+        for table, found in zip(tables, of_stack(images, descriptors, relighter.space)):
+            table[:, light] = found
+    return tables
 
 
 def _own_lights(textures: TextureSet) -> dict[str, xr.DataArray | None]:

@@ -16,7 +16,7 @@ from ..spectral.origin import Origin, trace
 from ..spectral.recovery import Recovery, prepare
 from ..spectral.reflectances import ReflectancesLike, reflectance_cube, reflectance_values
 from ..spectral.spaces import Space, color_space
-from ..spectral.view import View, scale_to_peak
+from ..spectral.view import View
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Relighter:
         relit = self._recovered(images, source) if self.recoveries else self._measured(images)
         for seen, index in relit:
             paint(seen, index.reshape(len(images), -1), planes)
-            values = self._quantize(self.space.encode(scale_to_peak(planes, (1, 2))))
+            values = self._quantize(self.space.encode(planes))
             yield np.moveaxis(values.reshape(len(images), 3, *images.shape[1:3]), 1, -1)
 
     def _recovered(

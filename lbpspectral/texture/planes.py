@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays.checks import number, white_level
 from ..kernels.filters import color
+from ..kernels.filters.values import are_finite
 from ..spectral.spaces import SRGB, XYZ, Space
 from .recipes import PIXELS, SPACE, Recipe, pointwise
 from .statistics import Extremes
@@ -50,7 +51,7 @@ def convert(
 
 
 def has_missing(planes: np.ndarray) -> bool:
-    return planes.dtype.kind == "f" and not np.isfinite(planes).all()
+    return planes.dtype.kind == "f" and not are_finite(planes)
 
 
 def _select(planes: np.ndarray, start: int, stop: int) -> np.ndarray:

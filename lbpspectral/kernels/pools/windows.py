@@ -13,6 +13,7 @@ from ..jit import In, Out, Strided, StridedOut, inlined, kernel
 from ..simd import Lanes, Memory, Variable, loop, maximum, vectorized, when, where
 
 _LANES = 16
+_AHEAD = 512  # Values of the result that are asked for before their turn.
 
 
 def add_up_windows(
@@ -146,6 +147,7 @@ def _differences(
                 totals.value += sums(start)
             factor.value = 1 / maximum(totals.value.reduce(), 1)
         target = out + column * out.strides[0]
+        (target + _AHEAD).prefetch()
         for start in loop(whole, _LANES):
             target[start] = sums(start) * factor.value
         (target + whole).store(rest * factor.value, is_rest)

@@ -7,10 +7,21 @@ import numpy as np
 from numba import types
 
 from ..jit import In, Out, kernel
-from ..simd import Lanes, Memory, Variable, as_tuple, loop, minimum, returning, vectorized, where
+from ..simd import (
+    Lanes,
+    Memory,
+    Variable,
+    as_tuple,
+    loop,
+    minimum,
+    register_bytes,
+    returning,
+    vectorized,
+    where,
+)
 
 _LANES = 16  # New bands at a time.
-_PIXELS = 4  # At a time, which hides the latency of their sums.
+_AHEAD = 512  # Values. The processor does not foresee reads that hop between pixels.
 
 
 class BandWeights(NamedTuple):
@@ -39,8 +50,11 @@ def _weigh_bands(spectra: Memory, weights: BandWeights, out: Memory) -> None:
     count, bands = spectra.shape
     new_bands = out.shape[1]
     groups, reaches = cast("tuple[Memory, Memory]", weights)
-    for first in loop(count, _PIXELS):
-        pixels = [minimum(first + offset, count - 1) for offset in range(_PIXELS)]
+    together = register_bytes() // 8  # Pixels, which hide the latency of each other's sums.
+    for first in loop(count, together):
+        for offset in loop(bands * together, 64 // spectra.dtype.itemsize):
+            (spectra + (first + together) * bands + offset + _AHEAD).prefetch()
+        pixels = [minimum(first + offset, count - 1) for offset in range(together)]
         for group in loop(groups.shape[0]):
             start = reaches[2 * group]
             totals = [Variable(first.constant([0] * _LANES, out.dtype)) for _ in pixels]

@@ -1,8 +1,13 @@
 """Distinct rows, so that whatever is a function of color is worked out once a color."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..jit import In, Out, kernel
+from ..simd import Lanes, Memory, Variable, loop, maximum, minimum, vectorized, where
+
+_LANES = 32
 
 
 def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,9 +45,34 @@ def _distinct(rows: In, slots: Out, found: Out, index: Out) -> int:
 
 @kernel
 def paint(colors: In, index: In, out: Out) -> None:
-    """Look up `index`, (image, pixel), in three-channel `colors`: (image, channel, pixel)."""
+    """Look up `index`, (image, pixel), in three-channel `colors`: (image, channel, pixel).
+
+    Each image is divided by its largest value (Eq. 6) while it is still in the cache.
+    """
     for image in range(index.shape[0]):
         for pixel in range(index.shape[1]):
             color = np.uint32(index[image, pixel])
             for channel in range(3):
                 out[image, channel, pixel] = colors[color, channel]
+        _divide_by_peak(out[image])
+
+
+@vectorized
+def _divide_by_peak(planes: Memory) -> None:
+    """NaN is passed over, and black stays black."""
+    count = planes.shape[0] * planes.shape[1]
+
+    def runs() -> Iterator[tuple[Memory, Lanes]]:
+        for start in loop(count, _LANES):
+            yield (
+                planes + start,
+                start.constant([*range(_LANES)], np.int32)
+                < minimum(count - start, _LANES).astype(np.int32),
+            )
+
+    peaks = Variable(count.constant([0] * _LANES, planes.dtype))
+    for run, is_inside in runs():
+        peaks.value = maximum(run.load(_LANES, is_inside), peaks.value)
+    peak = peaks.value.reduce(maximum)
+    for run, is_inside in runs():
+        run.store(run.load(_LANES, is_inside) / where(peak > 0, peak, 1), is_inside)

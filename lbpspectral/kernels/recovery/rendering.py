@@ -6,6 +6,7 @@ from ..jit import In, Out, kernel
 from ..simd import Lanes, Memory, Variable, concatenate, loop, minimum, vectorized
 
 _LANES = 16
+_AHEAD = 1024  # Values that are asked for before their turn.
 
 
 def integrate(spectra: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
@@ -41,6 +42,7 @@ def _three_channels(
     bands, stride = spectra.shape[1], weights.shape[1]
     totals = [Variable(pixel.constant([0] * _LANES, spectra.dtype)) for _ in range(3)]
     for start in loop(bands, _LANES):
+        (spectra + pixel * bands + start + _AHEAD).prefetch()
         values = (spectra + pixel * bands + minimum(start, bands - _LANES)).load(_LANES)
         for row, total in enumerate(totals):
             factors = (weights + (channel + row) * stride + start).load(_LANES)

@@ -62,5 +62,11 @@ class Memory:
             name = f"masked.store.{value.suffix}.p0"
             self.builder.call(declare(self.builder, name, ir.VoidType(), arguments), arguments)
 
+    def prefetch(self) -> None:
+        """Ask for this address's cache line ahead of its use. Any address is allowed."""
+        is_write, locality, is_data = (ir.IntType(32)(own) for own in (0, 3, 1))
+        arguments = [self.view(np.uint8).ir, is_write, locality, is_data]
+        self.builder.call(declare(self.builder, "prefetch.p0", ir.VoidType(), arguments), arguments)
+
     def _vector(self, count: int) -> ir.Value:
         return self.builder.bitcast(self.ir, ir_type(self.dtype, count).as_pointer())

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...simd.vectors import BLOCK
-from ..metamer import STIFF, Bounding, bounding
 from . import projection
 
 
@@ -37,7 +36,6 @@ class Work(NamedTuple):
     iteration: np.ndarray
     projection: np.ndarray
     held: np.ndarray
-    bounding: Bounding
 
 
 def workspace(model: Model) -> Work:
@@ -59,5 +57,4 @@ def workspace(model: Model) -> Work:
         iteration=np.zeros((4, width)),
         projection=np.zeros(projection.WORK_SHAPE),
         held=np.zeros(training // BLOCK, np.uint32),
-        bounding=bounding(model.axes, np.full(3, STIFF)),
     )

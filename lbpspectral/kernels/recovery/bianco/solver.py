@@ -6,7 +6,7 @@ import numpy as np
 
 from ...jit import In, Out, helper, kernel
 from ...simd.vectors import combine, dot, mix, overshoot, store_clipped
-from ..metamer import bound_metamer
+from ..metamer import Bounding, bound_metamer
 from .basis import invert, main_axes, update_gram
 from .metamers import bounded_metamer, free_metamer
 from .model import Model, Work
@@ -18,7 +18,15 @@ VISIBLE = 1.0  # A color difference, in ΔE94.
 
 @kernel
 def solve(
-    xyz: In, order: In, groups: In, selections: In, model: Model, work: Work, plain: Work, out: Out
+    xyz: In,
+    order: In,
+    groups: In,
+    selections: In,
+    model: Model,
+    work: Work,
+    plain: Work,
+    bounding: Bounding,
+    out: Out,
 ) -> None:
     """Recover the colors that `order` lists; it keeps those of one group together."""
     group = -1
@@ -32,14 +40,14 @@ def solve(
         elif not free_metamer(color, model, work):
             # A basis from few spectra can miss a color by far. It is then no better conditioned
             # than one that is too large, and V₀ gets its turn.
-            value = _minimize(color, model, work)
-            if value > VISIBLE and _minimize(color, model, plain) < value - VISIBLE:
+            value = _minimize(color, model, work, bounding)
+            if value > VISIBLE and _minimize(color, model, plain, bounding) < value - VISIBLE:
                 spectrum = plain.spectra[0]
         store_clipped(spectrum, out[index])
 
 
 @helper
-def _minimize(color: np.ndarray, model: Model, work: Work) -> float:
+def _minimize(color: np.ndarray, model: Model, work: Work, bounding: Bounding) -> float:
     """Leave the optimum in `work.spectra[0]`. Returns its objective, or 0 for an exact metamer."""
     spectrum = work.spectra[0]
     value = 0.0
@@ -51,7 +59,7 @@ def _minimize(color: np.ndarray, model: Model, work: Work) -> float:
             bounded_metamer(color, price, model, work)
     # The penalties are finite, so the optimum can lie a little outside [0, 1]. Clipping would
     # change its color; move to its nearest metamer inside, if it has one.
-    if overshoot(spectrum) > 1e-7 and not bound_metamer(spectrum, work.bounding):
+    if overshoot(spectrum) > 1e-7 and not bound_metamer(spectrum, bounding):
         value = nearest_color(color, math.inf, model, work)
     return value
 

@@ -1,0 +1,47 @@
+"""Passes over all of an array's values, for which NumPy is several times slower."""
+
+import numpy as np
+from numba import types
+
+from ..jit import In, Out, kernel
+from ..simd import Lanes, Memory, Variable, loop, returning
+
+_LANES = 64
+
+
+def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """`table[indices]`, for a table with an entry for every value of their unsigned type."""
+    out = np.empty(indices.shape, table.dtype)
+    _look_up(table, np.ascontiguousarray(indices).reshape(-1), out.reshape(-1))
+    return out
+
+
+@kernel
+def _look_up(table: In, indices: In, out: Out) -> None:
+    for position in range(len(indices)):
+        out[position] = table[indices[position]]
+
+
+def are_finite(values: np.ndarray) -> bool:
+    if not values.flags.c_contiguous or values.dtype not in (np.float32, np.float64):
+        return bool(np.isfinite(values).all())
+    return _are_finite(values.reshape(-1))
+
+
+@kernel
+def _are_finite(values: In) -> bool:
+    return _times_zero(values) == 0
+
+
+@returning(types.float64)
+def _times_zero(values: Memory) -> Lanes:
+    """Their sum, which only NaN and infinity keep from being 0."""
+    count = values.shape[0]
+    whole = count & -_LANES
+    totals = Variable(count.constant([0] * _LANES, values.dtype))
+    for start in loop(whole, _LANES):
+        totals.value = (values + start).load(_LANES).multiply_add(0, totals.value)
+    total = Variable(totals.value.reduce())
+    for position in loop(count - whole):
+        total.value += values[whole + position] * 0
+    return total.value.astype(np.float64)
