@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from .progress import progress_bar
 from .threads import spread, worker_count
 
 if TYPE_CHECKING:
@@ -46,11 +47,9 @@ def run_jobs(
     An explicit `workers` keeps the work in this process. There, `serial` jobs take turns, and
     each has all the threads.
     """
-    from tqdm.auto import tqdm
-
     results: dict[int, Result] = {}
     lock = threading.Lock()
-    with tqdm(total=len(jobs), desc=title, disable=not progress) as bar:
+    with progress_bar(len(jobs), title, progress, "job") as bar:
 
         def done(position: int, result: Result) -> None:
             (collect or results.__setitem__)(position, result)

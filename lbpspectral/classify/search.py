@@ -11,6 +11,7 @@ from ..arrays.checks import allocate
 from ..arrays.threads import slices, spread
 from ..arrays.types import Metric
 from ..kernels.neighbors import search as neighbors
+from ..kernels.neighbors.formulas import CHI2, L1, SQUARES
 
 METRICS: tuple[Metric, ...] = get_args(Metric)
 
@@ -66,20 +67,20 @@ def _are_histograms(references: np.ndarray, metric: Metric) -> bool:
     if references.min() < 0:
         return False
     totals = references.sum(1, dtype=float)
-    return metric == "scaled-l1" or bool(totals.any() and np.allclose(totals[totals > 0], 1))
+    return metric == "scaled-l1" or bool(totals.any() and abs(totals[totals > 0] - 1).max() <= 1e-5)
 
 
 def _measure(
     metric: Metric, queries: np.ndarray, references: np.ndarray, largest: float
 ) -> _Measure:
     if metric == "intersection":  # Between vectors that sum to 1, it is half the L1 distance.
-        return _Measure(_shares, neighbors.L1, 1, lambda distance: distance / 2)
+        return _Measure(_shares, L1, 1, lambda distance: distance / 2)
     if metric == "angle":
-        return _Measure(_directions, neighbors.SQUARES, 1, _degrees)
+        return _Measure(_directions, SQUARES, 1, _degrees)
     if metric == "euclidean":  # Scaled by a power of two, so that no square overflows.
         unit = 2.0 ** max(math.frexp(largest)[1] - 1, -1000)
         convert = partial(np.multiply, np.float64(1 / unit), order="C")
-        return _Measure(convert, neighbors.SQUARES, 2, lambda squares: np.sqrt(squares) * unit)
+        return _Measure(convert, SQUARES, 2, lambda squares: np.sqrt(squares) * unit)
     if metric == "scaled-l1":
         deviations = references.std(0, dtype=float)
         # A feature that is constant but for rounding cannot tell references apart.
@@ -88,11 +89,9 @@ def _measure(
             np.maximum(own.max(0, initial=0), -1.0 * own.min(0, initial=0)) * weights
             for own in (queries, references)
         ]
-        return _Measure(
-            partial(np.multiply, weights, order="C"), neighbors.L1, float(np.max(extremes))
-        )
+        return _Measure(partial(np.multiply, weights, order="C"), L1, float(np.max(extremes)))
     dtype = np.float32 if queries.dtype == references.dtype == np.float32 else np.float64
-    formula = neighbors.CHI2 if metric == "chi2" else neighbors.L1
+    formula = CHI2 if metric == "chi2" else L1
     return _Measure(partial(np.ascontiguousarray, dtype=dtype), formula, largest)
 
 

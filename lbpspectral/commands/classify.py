@@ -5,19 +5,25 @@ import csv
 import sys
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 import lbpspectral as ls
 
 from ..arrays.progress import progress_bar
-from ..arrays.threads import slices, spread
+from ..arrays.threads import slices, spread, worker_count
 from ..datasets.reading import read_one
 from ..io.files import existing, replacing
 from ..io.images import ALL_SUFFIXES, image_files
 from ..io.netcdf_write import SUFFIXES as NETCDF_SUFFIXES
 
-_BATCH = 64  # Files between two updates of the bar. Each thread holds one image at a time.
+_BATCH = 128  # Files between two updates of the bar.
+_JOB = 32  # Files that a thread takes at once. It holds a large image by itself.
+_HELD_VALUES = 2**20
+_FAULTS = (ValueError, TypeError, OSError, MemoryError)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -66,7 +72,9 @@ def _files(path: Path) -> list[Path]:
 def _rows(model: ls.Model, files: list[Path], workers: int | None) -> Iterator[Row]:
     with progress_bar(len(files), "Classifying", True) as bar:
         for batch in slices(len(files), _BATCH):
-            for row in spread(partial(_classify, model), files[batch], workers):
+            size = min(_JOB, -(-len(files[batch]) // worker_count(workers)))
+            jobs = [files[batch][own] for own in slices(len(files[batch]), size)]
+            for row in chain(*spread(partial(_classify_files, model), jobs, workers)):
                 if isinstance(row, Row):
                     yield row
                 else:
@@ -74,14 +82,31 @@ def _rows(model: ls.Model, files: list[Path], workers: int | None) -> Iterator[R
             bar.update(len(files[batch]))
 
 
-def _classify(model: ls.Model, file: Path) -> Row | str:
-    """The file's row, or why it has none."""
+def _classify_files(model: ls.Model, files: list[Path]) -> list[Row | str]:
+    """Each file's row, or why it has none. Small images are classified together, for speed."""
+    rows: dict[int, Row | str] = {}
+    held: dict[int, np.ndarray] = {}
+    for position, file in enumerate(files):
+        try:
+            held[position] = read_one(file)
+        except _FAULTS as error:
+            rows[position] = f"Skipped {file}: {error}"
+        if position == len(files) - 1 or sum(own.size for own in held.values()) > _HELD_VALUES:
+            rows.update(zip(held, _classify(model, [files[own] for own in held], [*held.values()])))
+            held = {}
+    return [rows[position] for position in range(len(files))]
+
+
+def _classify(model: ls.Model, files: list[Path], images: list[np.ndarray]) -> list[Row | str]:
     try:
-        found = {name: own.item() for name, own in model.classify(read_one(file)).items()}
-    except (ValueError, TypeError, OSError, MemoryError) as error:
-        return f"Skipped {file}: {error}"
+        found = {name: own.values.tolist() for name, own in model.classify(images).items()}
+    except _FAULTS as error:
+        if len(files) == 1:
+            return [f"Skipped {files[0]}: {error}"]
+        return [_classify(model, [file], [image])[0] for file, image in zip(files, images)]
+    confidences = [f"{own:.4f}" for own in found["confidence"]]
     nearest = found.get("nearest_file", found["nearest"])
-    return Row(str(file), found["label"], f"{found['confidence']:.4f}", found["known"], nearest)
+    return list(map(Row, map(str, files), found["label"], confidences, found["known"], nearest))
 
 
 def _as_text(cell: object) -> object:

@@ -11,13 +11,17 @@ from xarray.core import indexing
 
 from ..arrays.checks import check_memory
 from .files import reading
-from .stored import Stored
+from .stored import CUBE_DIMS, Stored
 
 __all__ = ["NETCDF_LOCK", "lazy_array"]
 
 
 def lazy_array(stored: Stored, dims: tuple[str, ...]) -> xr.DataArray:
-    """The decoded values, read when they are first needed."""
+    """The decoded values, read when they are first needed. `dims` names the stored axes.
+
+    A cube comes as (..., y, x, wavelength), and anything else of ours in its order when written.
+    Transposing a lazy array afterwards would make xarray read it through an index of every value.
+    """
     if stored.source.dtype.kind not in "fiu":
         raise ValueError(f"it holds {stored.source.dtype}, not real numbers.")
     values = xr.open_dataset("", engine=_Backend, stored=stored, dims=dims)["values"]
@@ -29,14 +33,20 @@ class _Backend(BackendEntrypoint):
         self, _: str, *, stored: Stored, dims: tuple[str, ...], drop_variables: None = None
     ) -> xr.Dataset:
         band_axis = dims.index("wavelength") if "wavelength" in dims else 0
-        values = indexing.LazilyIndexedArray(_Decoded(stored, band_axis))
-        return xr.Dataset({"values": xr.Variable(dims, values)})
+        order = stored.order or list(dims)
+        if set(CUBE_DIMS) <= set(dims):
+            order = [*(dim for dim in order if dim not in CUBE_DIMS), *CUBE_DIMS]
+        decoded = _Decoded(stored, band_axis, [dims.index(dim) for dim in order])
+        return xr.Dataset({"values": xr.Variable(order, indexing.LazilyIndexedArray(decoded))})
 
 
 class _Decoded(BackendArray):
-    def __init__(self, stored: Stored, band_axis: int) -> None:
-        self.stored, self.band_axis = stored, band_axis
-        self.shape, self.dtype = stored.source.shape, stored.dtype
+    def __init__(self, stored: Stored, band_axis: int, axes: list[int]) -> None:
+        self.stored = stored
+        self.band_axis = band_axis
+        self.axes = axes  # The stored axis behind each of ours.
+        self.shape = tuple(stored.source.shape[axis] for axis in axes)
+        self.dtype = stored.dtype
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> np.ndarray:
         basic = indexing.IndexingSupport.BASIC
@@ -47,10 +57,9 @@ class _Decoded(BackendArray):
         shape = tuple(len(range(size)[part]) for part, size in zip(parts, self.shape))
         check_memory(shape, self.dtype, 'Select a part of it, or open it with chunks="auto".')
         with reading(getattr(self.stored.source, "path", "the cube")):
-            is_empty = 0 in shape
-            values = (
-                np.empty(shape, self.dtype)
-                if is_empty
-                else self.stored.decoded(parts, self.band_axis)
-            )
+            if 0 in shape:
+                values = np.empty(shape, self.dtype)
+            else:
+                as_stored = tuple(parts[own] for own in np.argsort(self.axes))
+                values = self.stored.decoded(as_stored, self.band_axis).transpose(self.axes)
         return values.squeeze(tuple(i for i, own in enumerate(key) if not isinstance(own, slice)))

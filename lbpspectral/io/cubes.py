@@ -17,7 +17,7 @@ from .files import PathLike, existing, is_zarr, reading, signature
 from .matlab import read_matlab
 from .netcdf_read import read_netcdf
 from .raster_labels import Labels
-from .stored import Stored
+from .stored import CUBE_DIMS, Stored
 from .tiff import TIFF_SIGNATURES
 
 _ROLES = {
@@ -25,7 +25,6 @@ _ROLES = {
     "x": r"^(x|i|lon.*|.*col(umn)?s?|samples?|.*cross.?track|.*pixels?.*|width|east.*|nx)$",
     "wavelength": r"band|wave|lambda|spectr|channel|^wv?l$",
 }
-_CUBE_DIMS = ("y", "x", "wavelength")
 
 
 def open_cube(
@@ -72,7 +71,7 @@ def open_cube(
         stored, is_own = _read(file, variable, bands)
         if is_own and wavelengths is None and scale is None:
             cube = lazy_array(stored, stored.dims or ()).assign_coords(stored.coords)
-            cube = _arranged(cube.transpose(*stored.order or cube.dims))
+            cube = standardized(cube, "the file")
         elif stored.labels and "wavelength" not in stored.labels.sizes and wavelengths is None:
             cube = _unspectral(stored, stored.labels, scale)
         else:
@@ -150,7 +149,9 @@ def assemble(
         stored.good = None
     elif stored.good is not None:
         stored.coords["good_band"] = xr.Variable("wavelength", stored.good)
-    cube = _arranged(_placed(lazy_array(stored, names).assign_coords(stored.coords), stored))
+    stored.order = []
+    cube = _placed(lazy_array(stored, names).assign_coords(stored.coords), stored)
+    cube = standardized(cube, "the file")
     if stored.labels is None or "wavelength" not in stored.labels.sizes:
         return cube
     return stored.labels.restore(cube).assign_attrs({} if scale is None else {"units": "1"})
@@ -164,7 +165,7 @@ def _unspectral(stored: Stored, labels: Labels, scale: float | None) -> xr.DataA
     names.insert(stored.band_axis or 0, "wavelength")
     if scale is not None:
         stored.scale = number("scale", scale, 1e-300)
-    array = lazy_array(stored, stored.dims or tuple(names)).transpose(*_CUBE_DIMS)
+    array = lazy_array(stored, stored.dims or tuple(names))
     return labels.restore(_placed(array, stored))
 
 
@@ -174,16 +175,10 @@ def _placed(array: xr.DataArray, stored: Stored) -> xr.DataArray:
     return array.assign_coords(stored.place.coordinates(array.sizes["y"], array.sizes["x"]))
 
 
-def _arranged(array: xr.DataArray) -> xr.DataArray:
-    """With wavelengths in ascending nm; and if it is a cube, as (..., y, x, wavelength)."""
-    array = standardized(array, "the file")
-    return array.transpose(..., *_CUBE_DIMS) if set(_CUBE_DIMS) <= set(array.dims) else array
-
-
 def _name_axes(stored: Stored, bands: int, dims: tuple[str, ...] | None) -> tuple[str, ...]:
     shape = stored.source.shape
     if dims is not None:
-        if len(set(dims)) != len(shape) or not set(_CUBE_DIMS) <= set(dims):
+        if len(set(dims)) != len(shape) or not set(CUBE_DIMS) <= set(dims):
             raise ValueError(
                 f"dims must name its axes {shape} with 'y', 'x' and 'wavelength', not {dims!r}."
             )

@@ -1,6 +1,7 @@
 """Write a cube as a tiled GeoTIFF, through GDAL."""
 
 import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
+from ..arrays.checks import is_lazy
+from ..arrays.cluster import current_client
 from .files import PathLike, replacing, writable
 from .raster_labels import LABELS_KEY, Bands
 from .rasters import open_raster
@@ -31,6 +34,8 @@ def write_geotiff(cube: xr.DataArray, path: PathLike, level: int) -> None:
     options: dict[str, object] = {} if bands.place is None else bands.place._asdict()
     if level:
         options |= {"compress": "deflate", "zlevel": level}
+    tile = [min(_TILE, height), min(_TILE, width), count]
+    on_cluster = is_lazy(cube) and current_client() is not None
     with replacing(path) as temporary:
         with open_raster(
             temporary,
@@ -47,13 +52,14 @@ def write_geotiff(cube: xr.DataArray, path: PathLike, level: int) -> None:
             blockxsize=_TILE,
             blockysize=_TILE,
             bigtiff="if_safer",
-            sparse_ok=True,  # Tiles are written once, by `stream`.
+            sparse_ok=on_cluster,  # Otherwise closing it would fill it with empty tiles.
             **options,
         ) as raster:
             _label(raster, bands)
-        stream(
-            bands.values, _Target(temporary, dtype), [min(_TILE, height), min(_TILE, width), count]
-        )
+            if not on_cluster:
+                stream(bands.values, _Target(temporary, dtype, raster), tile)
+        if on_cluster:  # Workers open the file in turn. GDAL then uses its default zlib level.
+            stream(bands.values, _Target(temporary, dtype, None), tile)
         _check_complete(temporary, path)
     # GDAL would believe what it noted of the file's predecessor.
     Path(f"{writable(path)}.aux.xml").unlink(missing_ok=True)
@@ -84,9 +90,13 @@ def _check_complete(file: Path, path: PathLike) -> None:
 class _Target:
     path: Path
     dtype: np.dtype
+    raster: "DatasetWriter | None"  # The file, if this process holds it open.
 
     def __setitem__(self, key: Key, values: np.ndarray) -> None:
         rows, columns, _ = key
         window = (rows.start, rows.stop), (columns.start, columns.stop)
-        with _one_writer, open_raster(self.path, "r+") as raster:
+        with (
+            _one_writer,
+            nullcontext(self.raster) if self.raster else open_raster(self.path, "r+") as raster,
+        ):
             raster.write(np.moveaxis(values, -1, 0).astype(self.dtype, copy=False), window=window)

@@ -12,6 +12,8 @@ from .places import Place
 from .raster_labels import Labels
 from .source import Key, Source
 
+CUBE_DIMS = ("y", "x", "wavelength")
+
 
 @dataclass
 class Stored:

@@ -17,7 +17,7 @@ from .reflectances import ReflectancesLike, good_bands, reflectance_cube, reflec
 from .spaces import SpaceLike
 from .view import View
 
-_BLOCK_VALUES = 2**22
+_BLOCK_VALUES = 2**21
 
 
 def render(

@@ -264,10 +264,16 @@ def _simulated(
 def _describe(shared: tuple[Relighter, list[Descriptor]], job: tuple) -> list[np.ndarray]:
     relighter, descriptors = shared
     size = len(job[0]), len(relighter.view.labels)
-    tables = [np.empty((*size, own.length), np.float32) for own in descriptors]
+    tables: list[np.ndarray] = []
     for light, images in enumerate(relighter.each_light(*job)):
-        for table, found in zip(tables, of_stack(images, descriptors, relighter.space)):
-            table[:, light] = found
+        found = of_stack(images, descriptors, relighter.space)
+        tables = tables or [np.empty((*size, own.shape[1]), np.float32) for own in found]
+        for table, own in zip(tables, found):
+            if own.shape[1] != table.shape[2]:
+                raise ValueError(
+                    "A descriptor gave different numbers of features for different lights."
+                )
+            table[:, light] = own
     return tables
 
 

@@ -1,5 +1,7 @@
 """Cubes keep their place on the map, and other programs find it in what we write."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import rasterio
@@ -178,3 +180,20 @@ def test_what_a_raster_cannot_hold_is_refused(name, cube, tmp_path):
     ]:
         with pytest.raises(ValueError, match=message):
             ls.write_cube(array, tmp_path / name)
+
+
+def test_the_level_of_compression_reaches_a_geotiff(cube, tmp_path):
+    sizes = []
+    for level in (0, 1, 9):
+        ls.write_cube(cube.round(1), tmp_path / "a.tif", compression=level)
+        sizes.append((tmp_path / "a.tif").stat().st_size)
+    assert sizes[0] > sizes[1] > sizes[2]
+
+
+def test_bands_that_are_stored_first_are_read_without_an_index_of_every_value(tmp_path):
+    cube = gdal_cube(tmp_path / "a.img", size=(300, 300))
+    tracemalloc.start()
+    cube.load()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * cube.nbytes

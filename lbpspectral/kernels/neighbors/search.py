@@ -1,13 +1,10 @@
 """Exact nearest neighbors under χ², L1 and L2: a float32 screen, then float64 for the few left.
 
-These distances are sums of non-negative terms, so a sum over some bins is a lower bound. With the
-most telling bins first, 16 of them rule out most references. Each term is written as a + b minus
-a shared part, 4 / (1/a + 1/b) or 2 min(a, b), or as a² + b² minus 2ab, which takes the fewest
-operations.
+A sum over some bins is a lower bound of a distance. With the most telling bins first, 16 of them
+rule out most references.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,20 +16,21 @@ from ..simd import (
     Memory,
     Variable,
     loop,
-    minimum,
     popcount,
     returning,
     vectorized,
-    when,
     where,
 )
 from ..simd.vectors import BLOCK, argmin, lowest_bit
+from .dense import MOST_BINS, most_bins, query_lanes, two_nearest
+from .formulas import CHI2, GROUP, L1, SQUARES, LessShared, exact_distance, for_formula
 
-CHI2, L1, SQUARES = range(3)  # The formulas.
 CHUNK = 16  # Bins a step of the screen, and float32 lanes a vector.
 STEP = 4 * CHUNK  # Bins that share one division.
 DEEPEST = 128  # Beyond this many bins, references are followed one at a time.
 _TINY = 1e-8  # Added to each bin, so that four reciprocals multiply without overflow.
+_WIDER = 1 + 1e-4  # The part of an estimate's error that grows with it.
+_SPARE_ROWS = 5  # After the queries' bins, for what `_clear_winners` notes of each.
 
 
 class Screen(NamedTuple):
@@ -42,6 +40,17 @@ class Screen(NamedTuple):
     rows: np.ndarray  # (reference, bin): values, or their reciprocals for χ².
     masses: np.ndarray  # (reference, chunk): the sum of the values, or squares, before each chunk.
     columns: np.ndarray  # (chunk, reference block, 1 + bin, reference): the chunk's sum, then rows.
+
+
+class Work(NamedTuple):
+    """One thread's room."""
+
+    row: np.ndarray  # A query, and its `mass`, arranged as a `Screen`'s references are.
+    mass: np.ndarray
+    bounds: np.ndarray  # Each reference's sum so far.
+    pending: np.ndarray  # The references that were followed to the end, and their `kept` estimates.
+    kept: np.ndarray
+    nearest: np.ndarray  # The k least estimates.
 
 
 def screen(references: np.ndarray, scale: float, formula: int) -> Screen:
@@ -102,14 +111,49 @@ def search(
     distance: np.ndarray,
 ) -> None:
     """Merge references, numbered from `first`, into each query's sorted `index` and `distance`."""
-    row, mass = np.empty_like(prepared.rows[0]), np.empty_like(prepared.masses[0])
-    bounds = np.empty(prepared.columns.shape[1] * BLOCK, np.float32)
-    pending, estimates = (
-        np.empty(len(bounds), np.int64),
-        np.empty((2, len(bounds) + index.shape[1])),
+    padded_count = prepared.columns.shape[1] * BLOCK
+    work = Work(
+        row=np.empty_like(prepared.rows[0]),
+        mass=np.empty_like(prepared.masses[0]),
+        bounds=np.empty(padded_count, np.float32),
+        pending=np.empty(padded_count, np.int64),
+        kept=np.empty(padded_count),
+        nearest=np.empty(index.shape[1]),
     )
-    work = row, mass, bounds, pending, estimates
-    _search(queries, references, first, prepared, scale, formula, work, index, distance)
+    clear = np.full(len(queries), -1, np.int32)
+    if index.shape[1] == 1 and queries.shape[1] <= most_bins():
+        lanes = np.ones((MOST_BINS + _SPARE_ROWS, query_lanes()), np.float32)
+        _clear_winners(queries, prepared, scale, formula, work, lanes, clear)
+    _search(queries, references, first, prepared, scale, formula, work, clear, index, distance)
+
+
+@kernel
+def _clear_winners(
+    queries: In, prepared: Screen, scale: float, formula: int, work: Work, lanes: Out, clear: Out
+) -> None:
+    """Note each query's nearest reference, if no other's estimate is within rounding of it."""
+    bins = queries.shape[1]
+    estimates = lanes[MOST_BINS:]
+    least, second, winners, masses, slacks = (
+        estimates[0],
+        estimates[1],
+        estimates[2],
+        estimates[3],
+        estimates[4],
+    )
+    for start in range(0, len(queries), lanes.shape[1]):
+        count = min(lanes.shape[1], len(queries) - start)
+        for lane in range(count):
+            _arrange(queries[start + lane], prepared.order, scale, formula, work.row, work.mass)
+            for position in range((bins + GROUP - 1) & -GROUP):
+                lanes[position, lane] = work.row[position]
+            masses[lane] = work.mass[-1]
+            slacks[lane] = _slack(work, formula)
+        two_nearest(lanes, prepared.rows, prepared.masses, bins, formula, estimates, winners)
+        for lane in range(count):
+            limit = (np.float64(least[lane]) + masses[lane]) * _WIDER + slacks[lane]
+            if np.float64(second[lane]) + masses[lane] > limit:
+                clear[start + lane] = winners[lane]
 
 
 @kernel
@@ -120,15 +164,19 @@ def _search(
     prepared: Screen,
     scale: float,
     formula: int,
-    work: tuple,
+    work: Work,
+    clear: In,
     index: Out,
     distance: Out,
 ) -> None:
     for query in range(len(queries)):
         vector = queries[query]
-        found = _shortlist(vector, prepared, scale, formula, work, distance[query])
-        for reference in work[3][:found]:
-            exact = _distance(vector, references[reference], formula)
+        found = 1
+        work.pending[0] = clear[query]
+        if clear[query] < 0:
+            found = _shortlist(vector, prepared, scale, formula, work, distance[query])
+        for reference in work.pending[:found]:
+            exact = exact_distance(vector, references[reference], formula)
             _insert(exact, first + reference, distance[query], index[query])
 
 
@@ -137,24 +185,22 @@ def distances(queries: In, references: In, formula: int, first: int, out: Out) -
     """Fill the columns of `out`, (query, reference), from `first` on."""
     for query in range(len(queries)):
         for reference in range(len(references)):
-            out[query, first + reference] = _distance(
+            out[query, first + reference] = exact_distance(
                 queries[query], references[reference], formula
             )
 
 
 @inlined
 def _shortlist(
-    vector: np.ndarray, prepared: Screen, scale: float, formula: int, work: tuple, known: np.ndarray
+    vector: np.ndarray, prepared: Screen, scale: float, formula: int, work: Work, known: np.ndarray
 ) -> int:
     """List the references whose estimate is within rounding of the k nearest; return how many."""
-    row, mass, bounds, pending, estimates = work
+    row, mass, bounds, pending, kept, nearest = work
     _arrange(vector, prepared.order, scale, formula, row, mass)
     k, count, chunks = len(known), len(prepared.rows), -(-len(vector) // CHUNK)
-    nearest, kept = estimates[0, :k], estimates[1]
     for rank in range(k):
         nearest[rank] = known[rank] * scale * (scale if formula == SQUARES else 1)
-    # Twice a generous bound on the estimates' error: rounding, and the effect of _TINY.
-    slack = 8 * _TINY * len(row) + 8e-6 * (_magnitude(row) if formula == L1 else mass[-1])
+    slack = _slack(work, formula)
     found = depth = 0
     limit = math.inf
     while True:
@@ -168,7 +214,7 @@ def _shortlist(
                     prepared, reference, row, mass, depth, chunks, formula, bounds, limit
                 )
                 pending[found], found = reference, found + 1
-                limit = _lower(kept[found - 1], nearest) * (1 + 1e-4) + slack
+                limit = _lower(kept[found - 1], nearest) * _WIDER + slack
         if depth == len(prepared.columns) or 8 * _survivors(bounds, limit) < count:
             break
     for start in range(0, len(bounds), BLOCK):
@@ -181,12 +227,19 @@ def _shortlist(
             )
             if estimate < limit:
                 kept[found], pending[found], found = estimate, reference, found + 1
-                limit = _lower(estimate, nearest) * (1 + 1e-4) + slack
+                limit = _lower(estimate, nearest) * _WIDER + slack
     close = 0
     for position in range(found):
         pending[close] = pending[position]
         close += kept[position] < limit
     return close
+
+
+@inlined
+def _slack(work: Work, formula: int) -> float:
+    """Twice a generous bound on the estimates' error: rounding, and the effect of _TINY."""
+    size = _magnitude(work.row) if formula == L1 else work.mass[-1]
+    return 8 * _TINY * len(work.row) + 8e-6 * size
 
 
 @inlined
@@ -208,7 +261,9 @@ def _follow(
         stop = depth + min(8, (chunks - depth + 3) & -4)
         total += mass[stop] - mass[depth]
         total += prepared.masses[reference, stop] - prepared.masses[reference, depth]
-        total -= _shared_along(row, prepared.rows, reference, depth * CHUNK, stop * CHUNK, formula)
+        total += _less_shared_along(
+            row, prepared.rows, reference, depth * CHUNK, stop * CHUNK, formula
+        )
         depth = stop
     return total
 
@@ -236,44 +291,13 @@ def _insert(value: float, reference: int, distance: np.ndarray, index: np.ndarra
         distance[rank], index[rank] = value, reference
 
 
-def _shared_chi2(pairs: list[tuple[Lanes, Lanes]]) -> Lanes:
-    """Σ 1 / (u + v), as one fraction."""
-    first, second, *rest = (u + v for u, v in pairs)
-    numerator, denominator = first + second, first * second
-    for term in rest:
-        numerator, denominator = numerator.multiply_add(term, denominator), denominator * term
-    return numerator / denominator
-
-
-def _shared_l1(pairs: list[tuple[Lanes, Lanes]]) -> Lanes:
-    a, b, c, d = (minimum(v, u) for u, v in pairs)
-    return (a + b) + (c + d)
-
-
-def _shared_squares(pairs: list[tuple[Lanes, Lanes]]) -> Lanes:
-    (u, v), *rest = pairs
-    product = u * v
-    for u, v in rest:
-        product = u.multiply_add(v, product)
-    return product
-
-
-def _for_metric(formula: Lanes, body: Callable[[Callable[..., Lanes], int], None]) -> None:
-    with when(formula == CHI2):
-        body(_shared_chi2, 4)
-    with when(formula == L1):
-        body(_shared_l1, 2)
-    with when(formula == SQUARES):
-        body(_shared_squares, 2)
-
-
 @vectorized
 def _deepen(
     columns: Memory, row: Memory, mass: Memory, chunk: Lanes, formula: Lanes, bounds: Memory
 ) -> None:
     """Add one chunk of bins to every reference's bound."""
 
-    def body(shared: Callable[..., Lanes], factor: int) -> None:
+    def body(less_shared: LessShared) -> None:
         values = [row[chunk * CHUNK + offset] for offset in range(CHUNK)]
         own = mass[chunk + 1] - mass[chunk]
         for start in loop(bounds.shape[0], CHUNK):
@@ -281,27 +305,28 @@ def _deepen(
             pairs = [
                 (value, (block + (1 + i) * BLOCK).load(CHUNK)) for i, value in enumerate(values)
             ]
-            a, b, c, d = (shared(pairs[i : i + 4]) for i in range(0, CHUNK, 4))
             before = where(chunk > 0, (bounds + start).load(CHUNK), 0) + block.load(CHUNK) + own
-            bounds[start] = ((a + b) + (c + d)).multiply_add(-factor, before)
+            for first in range(0, CHUNK, GROUP):
+                before = less_shared(before, pairs[first : first + GROUP])
+            bounds[start] = before
 
-    _for_metric(formula, body)
+    for_formula(formula, body)
 
 
 @returning(types.float32)
-def _shared_along(
+def _less_shared_along(
     row: Memory, rows: Memory, reference: Lanes, start: Lanes, stop: Lanes, formula: Lanes
 ) -> Lanes:
     total = Variable(start.constant([0] * CHUNK, np.float32))
     mine, theirs = row + start, rows + reference * rows.shape[1] + start
 
-    def body(shared: Callable[..., Lanes], factor: int) -> None:
+    def body(less_shared: LessShared) -> None:
         for step in loop(stop - start, STEP):
             places = [step + offset for offset in range(0, STEP, CHUNK)]
             pairs = [((mine + at).load(CHUNK), (theirs + at).load(CHUNK)) for at in places]
-            total.value = shared(pairs).multiply_add(factor, total.value)
+            total.value = less_shared(total.value, pairs)
 
-    _for_metric(formula, body)
+    for_formula(formula, body)
     return total.value.reduce()
 
 
@@ -327,20 +352,3 @@ def _survivors(bounds: Memory, limit: Lanes) -> Lanes:
     for start in loop(bounds.shape[0], BLOCK):
         count.value += popcount(_below(bounds, start, limit))
     return count.value
-
-
-@returning(types.float64)
-def _distance(a: Memory, b: Memory, formula: Lanes) -> Lanes:
-    """The definition, in float64."""
-    bins = a.shape[0]
-    totals = {lanes: Variable(bins.constant([0] * lanes, np.float64)) for lanes in (8, 1)}
-    for lanes, first, stop in ((8, 0, bins & -8), (1, bins & -8, bins & 7)):
-        for start in loop(stop, lanes):
-            x, y = ((vector + first + start).load(lanes).astype(np.float64) for vector in (a, b))
-            with when(formula == CHI2):
-                totals[lanes].value += where(x + y > 0, (x - y) / (x + y) * (x - y), 0)
-            with when(formula == L1):
-                totals[lanes].value += abs(x - y)
-            with when(formula == SQUARES):
-                totals[lanes].value += (x - y) * (x - y)
-    return totals[8].value.reduce() + totals[1].value
