@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .checks import is_lazy
+from .dask_internals import chunk_numbers
 from .pieces import Piece, Planes, Span
 from .threads import slices
 from .types import Array
@@ -73,8 +74,9 @@ class Chunked:
         else:
             known = da.asarray(planes.known).rechunk((*batch, -1))
             self.arguments += [known, (*self.batch_index, "value")]
-        for name, spans in zip("yx", self.spans):
-            self.arguments += [da.from_array(np.array(spans), (1, -1)), (name, "field")]
+        # Each task is given its chunk's number along y and x.
+        counts = tuple(map(len, self.spans))
+        self.arguments += [chunk_numbers(counts), ("y", "x")]
 
     def fill(
         self,
@@ -120,7 +122,7 @@ class Chunked:
         import dask.array as da
 
         return da.blockwise(
-            partial(_run, task),
+            partial(_run, task, *self.spans),
             index,
             *self.arguments,
             new_axes=new_axes,
@@ -132,16 +134,17 @@ class Chunked:
 
 def _run(
     task: Callable[[Piece], Result],
+    rows: list[Span],
+    columns: list[Span],
     pixels: list[np.ndarray],
     mask: np.ndarray | None,
     regions: np.ndarray | None,
     known: list[np.ndarray] | None,
-    rows: list[np.ndarray],
-    columns: list[np.ndarray],
+    chunk: tuple[int, int],
 ) -> Result:
     """An array with an axis that the result lacks comes as a list of its one chunk."""
     planes = Planes(pixels[0], mask, regions, None if known is None else known[0])
-    return task(Piece(planes, Span(*rows[0][0].tolist()), Span(*columns[0][0].tolist())))
+    return task(Piece(planes, rows[chunk[0]], columns[chunk[1]]))
 
 
 def _axes(name: str, sizes: tuple[int, ...]) -> dict[str, int]:

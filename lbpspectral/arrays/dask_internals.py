@@ -1,4 +1,4 @@
-"""The only user of dask's inner names. If one is gone, the answer is a harmless no."""
+"""The only user of dask's inner names. None is looked up on import."""
 
 import sys
 
@@ -7,6 +7,13 @@ import numpy as np
 
 def has_masked_chunks(array: object) -> bool:
     return isinstance(getattr(array, "_meta", None), np.ma.MaskedArray)
+
+
+def chunk_numbers(counts: tuple[int, ...]) -> object:
+    """An argument of `blockwise` that gives each task its chunk's position, at no cost."""
+    from dask.layers import ArrayBlockIdDep
+
+    return ArrayBlockIdDep(tuple((1,) * count for count in counts))
 
 
 def is_in_worker_task() -> bool:

@@ -6,12 +6,16 @@ its batch can change the verdict, and a lazy result needs only a few chunks for 
 
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from .checks import is_lazy
 from .chunks import for_first_pass
 from .types import Array
+
+if TYPE_CHECKING:
+    import dask.array
 
 _PATCHES = 5  # Along each axis.
 _SHARE = 1 / 3  # Highlights cover less than this.
@@ -37,15 +41,21 @@ class Scale:
         axes = tuple(axis % data.ndim for axis in axes)
         judge = partial(self._judge, argument, axes)
         if not is_lazy(data):
-            return self._rest(argument, data, judge(_sample(data, axes[:-1])))
+            values = cast("np.ndarray", data)
+            return self._rest(argument, axes, values, judge(_sample(values, axes[:-1])))
         import dask.array as da
 
-        sample = _sample(for_first_pass(data), axes[:-1])
-        sample = da.rechunk(sample, dict.fromkeys(axes, -1))
-        chunks = [(1,) if axis in axes else own for axis, own in enumerate(sample.chunks)]
-        is_blank = sample.map_blocks(judge, chunks=chunks, meta=np.empty((0,) * data.ndim, bool))
+        index = tuple(range(data.ndim))
+        batch = tuple(axis for axis in index if axis not in axes)
+        samples = _lazy_sample(da.asarray(for_first_pass(data)), axes[:-1])
         meta = np.empty((0,) * data.ndim, data.dtype)
-        return da.map_blocks(partial(self._rest, argument), data, is_blank, meta=meta)
+        is_blank = da.blockwise(
+            judge, batch, samples, index, concatenate=True, meta=np.empty((0,) * len(batch), bool)
+        )
+        rest = partial(self._rest, argument, axes)
+        return da.blockwise(
+            rest, index, data, index, is_blank, batch, align_arrays=False, meta=meta
+        )
 
     def _judge(self, argument: str, axes: tuple[int, ...], sample: np.ndarray) -> np.ndarray:
         """Refuse the images whose samples fail, and tell which samples show nothing."""
@@ -56,11 +66,14 @@ class Scale:
         is_bright = (values > self.usual).sum(axes, keepdims=True) > _SHARE * lit
         is_dim = (peak > 0) & (peak <= self.least_peak)
         self._refuse(argument, peak[(is_bright & (peak > self.peak)) | is_dim])
-        return lit == 0
+        return np.squeeze(lit == 0, axes)
 
-    def _rest(self, argument: str, data: np.ndarray, is_blank: np.ndarray) -> np.ndarray:
+    def _rest(
+        self, argument: str, axes: tuple[int, ...], data: np.ndarray, is_blank: np.ndarray
+    ) -> np.ndarray:
         """Where the patches met only background, every value must pass."""
         if is_blank.any():
+            is_blank = np.expand_dims(is_blank, axes)
             self._refuse(argument, data[is_blank & (data > self.peak) & (data <= _STRAY)])
         return data
 
@@ -77,12 +90,43 @@ COLORS = Scale(
 )
 
 
-def _sample(data: Array, axes: tuple[int, ...]) -> Array:
-    side = 3 if len(axes) > 1 else 45
-    for axis in axes:
-        size = data.shape[axis]
-        if size > _PATCHES * side:
-            starts = (2 * np.arange(_PATCHES) + 1) * size // (2 * _PATCHES) - side // 2
-            places = (starts[:, None] + np.arange(side)).ravel()
-            data = data[(*[slice(None)] * axis, places)]
+def _places(size: int, axis_count: int) -> np.ndarray:
+    """The positions along one axis that the patches cover."""
+    side = 3 if axis_count > 1 else 45
+    if size <= _PATCHES * side:
+        return np.arange(size)
+    starts = (2 * np.arange(_PATCHES) + 1) * size // (2 * _PATCHES) - side // 2
+    return (starts[:, None] + np.arange(side)).ravel()
+
+
+def _sample(data: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
+    return _take(data, {axis: _places(data.shape[axis], len(axes)) for axis in axes})
+
+
+def _take(data: np.ndarray, places: dict[int, np.ndarray]) -> np.ndarray:
+    for axis, own in places.items():
+        data = data if len(own) == data.shape[axis] else data[(*[slice(None)] * axis, own)]
     return data
+
+
+def _lazy_sample(data: "dask.array.Array", axes: tuple[int, ...]) -> Array:
+    """`_sample`, in one task for each chunk that has a part of it."""
+    chunks = list(data.chunks)
+    by_chunk = {}
+    for axis in axes:
+        places = _places(data.shape[axis], len(axes))
+        edges = np.cumsum((0, *chunks[axis]))
+        owners = np.searchsorted(edges, places, "right") - 1
+        touched = np.unique(owners).tolist()
+        if len(touched) < data.numblocks[axis]:
+            data = data.blocks[(*[slice(None)] * axis, touched)]
+        by_chunk[axis] = [(places[owners == own] - edges[own]).tolist() for own in touched]
+        chunks[axis] = tuple(map(len, by_chunk[axis]))
+    meta = np.empty((0,) * data.ndim, data.dtype)
+    return data.map_blocks(partial(_take_from_chunk, by_chunk), chunks=chunks, meta=meta)
+
+
+def _take_from_chunk(
+    by_chunk: dict[int, list[list[int]]], chunk: np.ndarray, block_id: tuple[int, ...] = ()
+) -> np.ndarray:
+    return _take(chunk, {axis: np.array(own[block_id[axis]]) for axis, own in by_chunk.items()})

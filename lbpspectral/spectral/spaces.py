@@ -12,7 +12,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..arrays.checks import native, white_level
-from ..kernels.filters.color import convert, encode_srgb
+from ..kernels.filters.color import convert_into, encode_srgb
 from ..kernels.filters.values import look_up
 from .colour_science import colour_science
 
@@ -65,10 +65,19 @@ class Space:
         return self._transfer("cctf_decoding", values)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
+        if self.curve is None:
+            return values
+        out = np.empty(values.shape, values.dtype)
+        self.encode_into(values, out)
+        return out
+
+    def encode_into(self, values: np.ndarray, out: np.ndarray) -> None:
+        """`encode`, into another contiguous array."""
         if self.curve == "sRGB":
-            encoded = convert(encode_srgb, values.reshape(1, 1, -1), 1, values.dtype)
-            return encoded.reshape(values.shape)
-        return self._transfer("cctf_encoding", values)
+            no_numbers = np.empty((1, 0), out.dtype)
+            convert_into(encode_srgb, values.reshape(1, 1, -1), no_numbers, out.reshape(1, 1, -1))
+        else:
+            out[...] = self._transfer("cctf_encoding", values)
 
     def to_srgb(self, values: np.ndarray) -> np.ndarray:
         """Gray or (..., 3) as encoded sRGB, unclipped. Camera RGB is only encoded."""

@@ -59,9 +59,11 @@ class View:
 
     def see(self, spectra: np.ndarray, light: int, out: np.ndarray, scale: float = 1.0) -> None:
         """Fill `out` with colors: encoded, unless Eq. 6 must scale them first."""
-        integrate(spectra, self.weights[light] * scale, out)
-        if self.space.curve and self.normalize == "white":
-            out[:] = self.space.encode(out)
+        is_encoded = self.space.curve and self.normalize == "white"
+        linear = np.empty_like(out) if is_encoded else out
+        integrate(spectra, self.weights[light] * scale, linear)
+        if is_encoded:
+            self.space.encode_into(linear, out)
 
     def each_light(self, spectra: np.ndarray) -> Iterator[np.ndarray]:
         """(spectrum, channel) under each light in turn. Each overwrites the last."""
@@ -108,7 +110,7 @@ class View:
         return xr.DataArray(data, coords, ("illuminant", *image.dims), "image", attrs)
 
     def _encode(self, colors: np.ndarray, out: np.ndarray) -> None:
-        out[0] = self.space.encode(colors)
+        self.space.encode_into(colors, out[0])
 
 
 def scale_to_peak(data: Array, axes: tuple[int, ...]) -> Array:

@@ -108,5 +108,8 @@ def test_a_cluster_gives_the_same_results_even_if_a_worker_dies(tmp_path, textur
         ls.write_cube(
             ls.render(ls.open_cube(tmp_path / "a.nc", {"sample": 4, "y": 20})), tmp_path / "b.nc"
         )
+        for suffix in (".tif", ".img", ".zarr"):
+            ls.write_cube(cube[0].chunk(y=10), tmp_path / f"c{suffix}")
+            assert_array_equal(ls.open_cube(tmp_path / f"c{suffix}"), cube[0])
     assert (tmp_path / "killed").exists()
     assert_array_equal(ls.open_cube(tmp_path / "b.nc"), ls.render(cube))

@@ -23,12 +23,20 @@ def convert(
 
     `parameters` is one row for all images, or one for each.
     """
-    images, channels, *size = planes.shape
+    images, _, *size = planes.shape
     out = np.empty((images, count, *size), dtype)
     numbers = np.array(parameters, dtype, ndmin=2, order="C")
-    source = np.ascontiguousarray(planes).reshape(images, channels, -1)
-    _compiled(formula, channels, numbers.shape[1])(source, numbers, out.reshape(images, count, -1))
+    convert_into(formula, planes, numbers, out)
     return out
+
+
+def convert_into(
+    formula: Formula, planes: np.ndarray, numbers: np.ndarray, out: np.ndarray
+) -> None:
+    """`convert`, into a contiguous array that does not overlap `planes`."""
+    images, channels = planes.shape[:2]
+    source = np.ascontiguousarray(planes).reshape(images, channels, -1)
+    _compiled(formula, channels, numbers.shape[1])(source, numbers, out.reshape(*out.shape[:2], -1))
 
 
 @cache
