@@ -122,7 +122,7 @@ class Chunked:
         import dask.array as da
 
         return da.blockwise(
-            partial(_run, task, *self.spans),
+            partial(_run, task, self.spans[0], self.spans[1]),
             index,
             *self.arguments,
             new_axes=new_axes,

@@ -105,7 +105,7 @@ def _sample(data: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
 
 def _take(data: np.ndarray, places: dict[int, np.ndarray]) -> np.ndarray:
     for axis, own in places.items():
-        data = data if len(own) == data.shape[axis] else data[(*[slice(None)] * axis, own)]
+        data = data if len(own) == data.shape[axis] else data[(slice(None),) * axis + (own,)]
     return data
 
 

@@ -107,7 +107,8 @@ def _measure(
             for spectra, own in zip((theirs, ours), colors):
                 view.see(np.ascontiguousarray(spectra[:, view.bands]), 0, own)
             delta_e = np.empty(len(ours), np.float32)
-            differences(*colors.astype(float), view.weights[0].sum(1), delta_e)
+            references, seen = colors.astype(float)
+            differences(references, seen, view.weights[0].sum(1), delta_e)
             out[rows, -1] = delta_e
 
     spread(measure, slices(len(out), _BLOCK_VALUES // shape[-1]), workers)

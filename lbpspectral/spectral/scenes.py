@@ -46,7 +46,7 @@ class Photograph:
         spectra, index = self._palette
         colors, white, to_srgb = _seen(spectra, tuple(DEFAULT_GRID), lamp)
         light = np.empty((1, 3, len(index)), np.float32)
-        paint(colors, index[None], light)
+        paint(colors, index[None], False, light)
         return Exposure(light.reshape(self._linear.shape), white, to_srgb)
 
     @cached_property

@@ -78,7 +78,7 @@ class Relighter:
         planes = np.empty((len(images), 3, math.prod(images.shape[1:3])), np.float32)
         relit = self._recovered(images, source) if self.recoveries else self._measured(images)
         for seen, index in relit:
-            paint(seen, index.reshape(len(images), -1), planes)
+            paint(seen, index.reshape(len(images), -1), True, planes)
             values = self._quantize(self.space.encode(planes))
             yield np.moveaxis(values.reshape(len(images), 3, *images.shape[1:3]), 1, -1)
 

@@ -1,6 +1,7 @@
 """Sums over the bands of each spectrum."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -15,7 +16,6 @@ from ..simd import (
     loop,
     minimum,
     register_bytes,
-    returning,
     vectorized,
     where,
 )
@@ -75,7 +75,7 @@ def _weigh_bands(spectra: Memory, weights: BandWeights, out: Memory) -> None:
 def spectral_errors(spectra: In, truths: In, out: Out) -> None:
     """(pixel, 3): the root mean square error, the angle in degrees, and the cosine's magnitude."""
     for pixel in range(len(spectra)):
-        error, product, ours, theirs = _products(spectra, truths, pixel)  # type: ignore[misc]
+        error, product, ours, theirs = _products(spectra, truths, pixel)
         cosine = product / math.sqrt(ours * theirs) if ours * theirs > 0 else math.nan
         cosine = math.copysign(1.0, cosine) if abs(cosine) > 1 else cosine
         out[pixel, 0] = math.sqrt(error / spectra.shape[1])
@@ -83,8 +83,7 @@ def spectral_errors(spectra: In, truths: In, out: Out) -> None:
         out[pixel, 2] = abs(cosine)
 
 
-@returning(types.UniTuple(types.float64, 4))
-def _products(spectra: Memory, truths: Memory, pixel: Lanes) -> Lanes:
+def _emit_products(spectra: Memory, truths: Memory, pixel: Lanes) -> Lanes:
     """Of the difference with itself, of the two with each other, and of each with itself."""
     bands, lanes = spectra.shape[1], 8
     totals = [Variable(pixel.constant([0] * lanes, np.float64)) for _ in range(4)]
@@ -98,3 +97,9 @@ def _products(spectra: Memory, truths: Memory, pixel: Lanes) -> Lanes:
         for total, (a, b) in zip(totals, pairs):
             total.value = a.multiply_add(b, total.value)
     return as_tuple([total.value.reduce() for total in totals])
+
+
+_products = cast(
+    "Callable[..., tuple[float, float, float, float]]",
+    vectorized(_emit_products, types.UniTuple(types.float64, 4)),
+)

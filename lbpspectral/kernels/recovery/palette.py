@@ -44,17 +44,18 @@ def _distinct(rows: In, slots: Out, found: Out, index: Out) -> int:
 
 
 @kernel
-def paint(colors: In, index: In, out: Out) -> None:
+def paint(colors: In, index: In, to_peak: bool, out: Out) -> None:
     """Look up `index`, (image, pixel), in three-channel `colors`: (image, channel, pixel).
 
-    Each image is divided by its largest value (Eq. 6) while it is still in the cache.
+    `to_peak` divides each image by its largest value (Eq. 6), while it is still in the cache.
     """
     for image in range(index.shape[0]):
         for pixel in range(index.shape[1]):
             color = np.uint32(index[image, pixel])
             for channel in range(3):
                 out[image, channel, pixel] = colors[color, channel]
-        _divide_by_peak(out[image])
+        if to_peak:
+            _divide_by_peak(out[image])
 
 
 @vectorized
