@@ -1,12 +1,14 @@
 """What all readers and writers share: errors that name the file, and atomic writes."""
 
 import os
+import re
 import shutil
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from unicodedata import normalize
 
 from .source import preserve
 
@@ -115,7 +117,16 @@ def replacing_folder(path: PathLike) -> Iterator[Path]:
 
 def visible(paths: Iterable[Path]) -> list[Path]:
     """In natural order, so that 2 precedes 10, without what systems and archivers leave behind."""
-    from natsort import natsorted, ns
-
     kept = [p for p in paths if not p.name.startswith(".") and p.name not in ("__MACOSX", "@eaDir")]
-    return natsorted(sorted(kept), alg=ns.PATH | ns.IGNORECASE)
+    return sorted(sorted(kept), key=_natural_order)
+
+
+def _natural_order(path: Path) -> list[list[str | int]]:
+    """Each name as its words and numbers, whatever its case. A suffix only breaks ties."""
+    is_suffix = re.fullmatch(r"\.\D.{0,3}", path.suffix)
+    names = [*path.parent.parts, *((path.stem, path.suffix) if is_suffix else [path.name])]
+    runs = [re.split(r"(\d+)", normalize("NFD", name).casefold()) for name in names]
+    return [
+        [int(run) if index % 2 else run for index, run in enumerate(own) if run or not index]
+        for own in runs
+    ]
