@@ -7,7 +7,7 @@ from pathlib import Path
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def parser(description, data="a folder laid out as in docs/benchmarks.md"):
+def parser(description, data="a folder laid out as in docs/development/benchmarks.md"):
     options = argparse.ArgumentParser(description=description)
     options.add_argument("--data", type=Path, help=f"{data}; default: small synthetic data")
     options.add_argument("--docs", action="store_true", help="rewrite the tables in docs/")
@@ -27,7 +27,7 @@ def publish_text(options, name, text):
     print(f"\n{name}\n{text}", flush=True)
     if options.docs:
         marked = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-        (page,) = [page for page in DOCS.glob("*.md") if marked.search(page.read_text("utf-8"))]
+        (page,) = [page for page in DOCS.rglob("*.md") if marked.search(page.read_text("utf-8"))]
         page.write_text(
             marked.sub(lambda m: f"{m[1]}{text}\n{m[2]}", page.read_text("utf-8")), "utf-8"
         )

@@ -1,4 +1,4 @@
-"""The pieces from which to build a descriptor of your own. `docs/extending.md` has an example."""
+"""The pieces from which to build a descriptor of your own. The docs have a recipe."""
 
 from .kernels.patterns.mappings import joint, level, riu2, u2
 from .kernels.patterns.pattern import Measure, Pattern

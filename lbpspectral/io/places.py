@@ -47,7 +47,8 @@ class Place(NamedTuple):
                 "x": xr.Variable("x", to_map.c + to_map.a * columns, axes["X"] | {_STEP: to_map.a}),
             }
         else:
-            east, north = to_map * (columns[None], rows[:, None])
+            east = np.add.outer(to_map.b * rows, to_map.a * columns + to_map.c)
+            north = np.add.outer(to_map.e * rows, to_map.d * columns + to_map.f)
             coords = {"yc": xr.Variable(("y", "x"), north), "xc": xr.Variable(("y", "x"), east)}
             reference["GeoTransform"] = _as_text(to_map)
         return coords | ({REFERENCE: xr.Variable((), 0, reference)} if reference else {})

@@ -1,4 +1,4 @@
-"""Explicit SIMD for Numba, written with ordinary operators. `docs/simd.md` teaches it.
+"""Explicit SIMD for Numba, written with ordinary operators. The docs teach it.
 
 A function marked `@vectorized` runs once, at compile time, and each operation on its `Lanes`
 emits one LLVM vector instruction. So its Python loops unroll, and its Python numbers become
