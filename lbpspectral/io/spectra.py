@@ -89,7 +89,7 @@ def _sheet(file: Path, name: str | None) -> str:
     """A workbook's table, as text."""
     require("openpyxl", "formats")
     sheets = pd.read_excel(file, None, header=None, dtype=object, keep_default_na=False)
-    filled = [key for key, cells in sheets.items() if cells.map(np.isreal).sum(axis=None) > 3]
+    filled = [key for key, cells in sheets.items() if cells.map(np.isreal).to_numpy().sum() > 3]
     if name is None and len(filled) > 1:
         raise ValueError(f"it has numbers on the sheets {filled}. Choose one with sheet=.")
     name = one_of("sheet", name or [*filled, *sheets][0], tuple(sheets))

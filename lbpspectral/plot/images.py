@@ -48,7 +48,7 @@ def relit_texture(
     """One image under every light, as the study renders it (Fig. 4 of the color paper).
 
     A camera's raw values are shown as they would be with its white balance set to daylight, so
-    that each light leaves its own tint.
+    that each light leaves its own tint. They are as bright as the original.
     """
     lights = illuminant_set(study_illuminants() if illuminants is None else illuminants)
     one = textures.subset([index])
@@ -57,7 +57,9 @@ def relit_texture(
     space = relighter.space
     if space == CAMERA:
         matrix = _daylight_matrix(camera)
-        images = [scale_to_peak(own @ matrix, (0, 1, 2)) for own in images]
+        original = one.as_images()
+        peak = np.nanmax(color_space(original.space).decode(original.images[0]))
+        images = [scale_to_peak(own @ matrix, (0, 1, 2)) * min(peak, 1) for own in images]
         space = color_space("linear-srgb")
     title = f"{one.labels[0]} ({textures.name}): {relighter.view.camera}, balanced for daylight"
     return _sheet(images, list(lights), space, title, 11)

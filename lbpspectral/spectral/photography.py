@@ -53,7 +53,7 @@ def _warped(planes: np.ndarray, conditions: Conditions, tilt_axis: float) -> np.
     return np.array(
         [
             Image.fromarray(plane).transform(
-                size.tolist(), Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC
+                tuple(size.tolist()), Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC
             )
             for plane in padded
         ]

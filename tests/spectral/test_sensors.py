@@ -97,7 +97,7 @@ def test_many_channels_match_or_beat_a_wiener_estimate(name, noise, unseen, rng)
 def test_noise_stops_the_ringing(unseen, rng):
     light, camera = SENSORS["32 bands"]
     raw = ls.render(unseen, light, camera)
-    raw = raw + rng.normal(0, 0.01, raw.shape)
+    raw = raw.copy(data=raw + rng.normal(0, 0.01, raw.shape))
     told, untold = (ls.recover_reflectance(raw, noise=noise) for noise in (0.01, None))
     assert ls.compare(told, unseen)["rmse"].mean() < 0.012
     assert ls.compare(untold, unseen)["rmse"].mean() > 0.02
