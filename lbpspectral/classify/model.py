@@ -25,7 +25,7 @@ class Calibration(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What `train` gives. Save it with `write_model`.
+    """A trained recognizer of surfaces, as `train` gives. Save it with `write_model`.
 
     Its methods take images as `describe` does, of any size, with its `space` and `workers`. A model
     of gray images takes a color image's luminance.

@@ -52,7 +52,8 @@ def nearest_neighbors(
         "chi2" is Σ(a−b)²/(a+b), with 0/0 = 0. "intersection" is 1 − Σmin(a, b), after scaling
         each vector to sum 1. "l1" is Σ|a−b|, and "scaled-l1" first divides each feature by its
         standard deviation among the references. For spectra there are "euclidean", and "angle",
-        the spectral angle in degrees, which ignores brightness.
+        the spectral angle in degrees, which ignores brightness. Under these two, a query with a NaN
+        has no neighbor. Bands that are not a `good_band` are left out.
     k
         How many neighbors, on a further axis named `neighbor`. By default one, with no such axis.
     workers
@@ -71,6 +72,7 @@ def nearest_neighbors(
     (array([1]), array([1.]))
     """
     one_of("metric", metric, METRICS)
+    queries, references = _without_bad_bands(queries, references)
     data = _feature_last("queries", queries)
     known = np.asarray(_feature_last("references", references))
     if known.ndim != 2 or known.size == 0:
@@ -142,6 +144,7 @@ def predict(
     count = len(_feature_last("references", references))
     if names.shape != (count,):
         raise ValueError(f"labels has shape {names.shape}, but there are {count} references.")
+    queries, references = _without_bad_bands(queries, references)
     data = _feature_last("queries", queries)
     _check_feature_names(queries, references)
     index = nearest_neighbors(data, references, metric, workers=workers)[0]
@@ -177,6 +180,21 @@ def with_no_class(labels: np.ndarray) -> np.ndarray:
     if kind == "U" and "" not in labels:
         return np.append(labels, "")
     return np.append(labels.astype(object), np.array([None]))
+
+
+def _without_bad_bands(queries: Data, references: Data) -> tuple[Data, Data]:
+    """Spectra that carry the same wavelengths, less the bands that either marks as bad."""
+    if not (isinstance(queries, xr.DataArray) and isinstance(references, xr.DataArray)):
+        return queries, references
+    both = queries, references
+    flags = [own["good_band"].values for own in both if "good_band" in own.coords]
+    are_spectra = all(_feature_dim(own) == "wavelength" for own in both)
+    if not (
+        flags and are_spectra and queries.sizes["wavelength"] == references.sizes["wavelength"]
+    ):
+        return both
+    is_good = np.all(flags, axis=0)
+    return queries.isel(wavelength=is_good), references.isel(wavelength=is_good)
 
 
 def _check_feature_names(queries: Data, references: Data) -> None:

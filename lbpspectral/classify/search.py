@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays.checks import allocate
 from ..arrays.threads import slices, spread
 from ..arrays.types import Metric
+from ..kernels.filters.values import are_finite
 from ..kernels.neighbors import search as neighbors
 from ..kernels.neighbors.formulas import CHI2, L1, SQUARES
 
@@ -36,6 +37,10 @@ def search(
     """The index and the distance of the `k` nearest of (reference, feature): (..., k) each."""
     shape = (*queries.shape[:-1], k)
     queries = queries.reshape(-1, queries.shape[-1])
+    is_missing = np.zeros(len(queries), bool)
+    if metric in ("angle", "euclidean") and queries.dtype.kind == "f" and not are_finite(queries):
+        is_missing = ~np.isfinite(queries).all(1)  # A cube's masked pixels.
+        queries = np.where(is_missing[:, None], 0, queries)
     largest = max(_largest("queries", queries, metric), _largest("references", references, metric))
     is_counted = references.any(1)
     are_histograms = _are_histograms(references, metric)
@@ -54,9 +59,9 @@ def search(
     if known is not references:
         index = np.append(kept, len(references))[index]
     if are_histograms:
-        is_empty = ~queries.any(1)
-        index[is_empty] = len(references)
-        distance[is_empty] = np.inf
+        is_missing |= ~queries.any(1)
+    index[is_missing] = len(references)
+    distance[is_missing] = np.inf
     return index.reshape(shape), distance.reshape(shape)
 
 

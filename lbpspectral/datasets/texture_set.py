@@ -204,6 +204,8 @@ def _images(images: ImageList) -> np.ndarray | list[np.ndarray]:
 
 
 def _checked(subject: str, images: np.ndarray | xr.DataArray, ndim: int) -> np.ndarray:
+    if np.ndim(images) == ndim and np.shape(images)[-1] > 4 and not hasattr(images, "dims"):
+        raise ValueError(f"{subject} has shape {np.shape(images)}. For cubes, pass wavelengths=.")
     planes = native(
         np.asarray(find_planes(images, stack_axes(images) if ndim == 4 else None).pixels)
     )

@@ -99,7 +99,8 @@ def _read(file: Path, variable: str | None, bands: int | None) -> tuple[Stored, 
         return read_matlab(file, variable, bands), False
     if signature(data).startswith(TIFF_SIGNATURES):
         stored = read_tiff(data, bands)
-        if header and (file == header or (stored.wavelengths is None and bands is None)):
+        is_unlabeled = stored.wavelengths is None and bands is None and stored.labels is None
+        if header and (file == header or (is_unlabeled and find_data(header).samefile(data))):
             apply_header(stored, read_header(header), stored.source.shape[stored.band_axis or 0])
         return stored, False
     if header:

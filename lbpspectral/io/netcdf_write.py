@@ -134,7 +134,8 @@ def _write_dataset(dataset: xr.Dataset, path: Path, title: str, defaults: Defaul
     stored = storable_dataset(dataset, title, defaults)
     for name, variable in stored.variables.items():
         if variable.dtype.kind in "UO":
-            variable.encoding["dtype"] = "S1"
+            # On a map, GDAL would take a table of characters for a second raster.
+            variable.encoding["dtype"] = str if defaults else "S1"
         elif variable.ndim and name not in stored.dims:
             variable.encoding["zlib"] = True
     with guard:

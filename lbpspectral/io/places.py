@@ -81,7 +81,11 @@ def for_gdal(array: xr.DataArray, name: Hashable) -> dict[Hashable, dict[str, ob
     from pyproj import CRS
 
     axes = CRS.from_wkt(_well_known_text(array[name].attrs)).cs_to_cf()
-    return {own["axis"].lower(): own for own in axes if own.get("axis") in ("X", "Y")}
+    attrs = {own["axis"].lower(): own for own in axes if own.get("axis") in ("X", "Y")}
+    is_thin = 1 in (array.sizes["y"], array.sizes["x"])  # One center does not tell a pixel's size.
+    if is_thin and (transform := _transform(array)):
+        attrs[name] = {"GeoTransform": _as_text(transform)}
+    return attrs
 
 
 def with_fresh_transform(array: xr.DataArray, name: Hashable) -> xr.DataArray:

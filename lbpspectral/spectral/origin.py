@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import xarray as xr
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays.checks import real_array, unit_masked, white_level
 from ..arrays.pixels import image_axes, in_channel_order, label_pixels
-from ..arrays.scale import COLORS
+from ..arrays.scale import COLORS, Scale
 from ..arrays.types import Array
 from .cameras import CameraLike, is_fitted
 from .illuminants import (
@@ -27,6 +28,7 @@ from .view import output_of, response
 
 MOST_CHANNELS = 512  # Under all lights together.
 _FEW_COLORS = 16  # So few absolute colors may be meant, however bright.
+_LEAST_COUNTS = 200  # Beside a white this large, values up to 1 are on another scale.
 _LAMPS = (
     *(f"{kelvin}K" for kelvin in (2300, 2550, 2850, 3150, 3500, 4000)),
     *(f"D{hundreds}" for hundreds in (45, 50, 55, 65, 75, 95, 130)),
@@ -67,14 +69,15 @@ def trace(
         illuminant = "E"
         if white is None and not is_rendered(image):
             white = curves["white"].values
-    lights = lights_of(image) if illuminant is None else illuminant
-    pixels, lights = _under_lights(unit_masked(image), lights, curves)
+    listed = lights_of(image) if illuminant is None else illuminant
+    pixels, lights = _under_lights(unit_masked(image), listed, curves)
+    white, noise = (_lined_up(own, listed, curves) for own in (white, noise))
 
     top = white_level(getattr(image, "dtype", pixels.dtype))
     count = pixels.shape[-1]
     whites = None if white is None else _each_value("white", white, len(lights), count) / top
-    if whites is not None and not (whites > 0).all():
-        raise ValueError(f"white must be above 0 in every channel, not {white!r}.")
+    if whites is not None:
+        _check_white(whites * top, np.size(cast("ArrayLike", white)), len(lights), top)
     if noise is not None:
         deviations = _each_value("noise", noise, len(lights), count) / top
     else:  # Integers are at least rounded.
@@ -88,8 +91,13 @@ def trace(
 def _checked_values(pixels: xr.DataArray, origin: Origin) -> Array:
     """The values, refused if their white is not where it should be."""
     white_level(pixels.dtype)
-    is_few = not origin.space.balanced and pixels.size <= pixels.shape[-1] * _FEW_COLORS
-    if is_few or origin.white is not None:
+    if origin.white is not None:
+        white = max(origin.white)
+        remedy = f"But a perfect white has {white:.4g}. Give both in the same units."
+        least_peak = 1 if white > _LEAST_COUNTS else 0
+        scale = Scale(COLORS.usual * white, COLORS.peak * white, remedy, least_peak)
+        return scale.checked("image", pixels.data, image_axes(pixels))
+    if not origin.space.balanced and pixels.size <= pixels.shape[-1] * _FEW_COLORS:
         return pixels.data
     luminance = abs(float(origin.space.white[1]))  # A user's matrix may take any scale.
     scale = replace(COLORS, usual=COLORS.usual / luminance, peak=COLORS.peak / luminance)
@@ -206,6 +214,29 @@ def _in_order(pixels: xr.DataArray, curves: xr.DataArray | None) -> xr.DataArray
     if own == wanted or sorted(own) != sorted(wanted):
         return in_channel_order(pixels)
     return pixels.isel(channel=[own.index(label) for label in wanted])
+
+
+def _lined_up(
+    given: ArrayLike | None, lights: Illuminants, curves: xr.DataArray | None
+) -> ArrayLike | None:
+    """Labeled values for each channel, in the order of a pixel's."""
+    if not isinstance(given, xr.DataArray) or "channel" not in given.dims:
+        return given
+    if "illuminant" not in given.dims:
+        return _in_order(given, curves).values
+    return _under_lights(given, lights, curves)[0].values
+
+
+def _check_white(whites: np.ndarray, given: int, lights: int, top: float) -> None:
+    if not (whites > 0).all():
+        raise ValueError(f"white must be above 0 in every channel, not {whites.tolist()}.")
+    if lights > 1 and 1 < given < len(whites):
+        raise ValueError(f"white needs a row for each of the {lights} lights, as (light, channel).")
+    if top > 1 and whites.max() < 2:
+        raise ValueError(
+            f"white reaches {whites.max():.3g}, but the image holds integers up to {top:g}. "
+            "Give it in the image's own units."
+        )
 
 
 def _each_value(argument: str, given: ArrayLike, lights: int, count: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from .spaces import SRGB
 from .wavelengths import with_wavelengths
 
 _VISIBLE = (430, 660)  # A cube that reaches these has nearly all that the eye sees.
+_EYE = (380, 780)
 _BLACK, _WHITE = 1, 99  # Percentiles.
 _SAMPLED_SIDE = 512
 
@@ -55,7 +56,8 @@ def preview(cube: xr.DataArray, bands: Sequence[float] | None = None) -> xr.Data
 def _true_color(cube: xr.DataArray) -> np.ndarray:
     """`render` takes reflectances, so its weights are applied to values of any size here."""
     grid = cube["wavelength"].values
-    one_band_each = np.eye(len(grid))
+    one_band_each = np.pad(np.eye(len(grid)), ((0, 0), (1, 1)), "edge")  # The ends are held.
+    grid = np.hstack([min(_EYE[0], grid[0] - 1), grid, max(_EYE[1], grid[-1] + 1)])
     weights = render(one_band_each, "E", "linear-srgb", white_balance=True, wavelengths=grid).values
     seen = np.flatnonzero(weights.any(1))
     linear = np.asarray(cube.isel(wavelength=seen).data @ weights[seen], np.float32)

@@ -17,9 +17,9 @@ from ..version import __version__
 from .bianco2010 import Bianco2010
 from .cameras import CameraLike
 from .curves import resample
-from .illuminants import Illuminants, label_of, one_curve
+from .illuminants import Illuminants, is_name, label_of, one_curve
 from .origin import Origin, trace
-from .provenance import Rendering
+from .provenance import Rendering, is_rendered
 from .reflectances import ReflectancesLike, reflectances
 from .sensor import Sensor, default_grid
 from .smooth import Smooth
@@ -66,12 +66,12 @@ def recover_reflectance(
         pixel gets one spectrum from all of them.
     camera
         In place of `space`: the camera whose linear raw values these are, with any number of
-        channels; see `camera` and `fit_camera`. As from `render`, a perfect white has 1 in its
-        largest channel under each light.
+        channels; see `camera` and `fit_camera`. As from `render`, a perfect white has 1, or the
+        top of an integer type, in its largest channel under each light, unless you pass `white`.
     white
-        The values that a perfect white has in this image, in the image's own units. They set
-        the exposure and the white balance. With `camera` and no `illuminant`, they also choose
-        the blackbody or daylight that is closest to the lamp.
+        The values that a perfect white has in this image, in the image's own units, with a
+        row for each light if there are several. They set the exposure and the white balance. With
+        `camera` and no `illuminant`, they also choose the closest blackbody or daylight.
     noise
         The standard deviation of the image's values, in its own units: one number, or one a
         channel. With more than three channels, it keeps noise from showing as ripples.
@@ -127,9 +127,10 @@ def recovery_error(
     camera: CameraLike | None = None,
     white: ArrayLike | None = None,
 ) -> xr.DataArray:
-    """The ΔE94 between each color of `image` and its spectrum in `cube`, under the same light.
+    """Check a recovery: how far each spectrum's color is from the pixel that it came from.
 
-    The other arguments are those given to `recover_reflectance`. The error is near zero unless
+    The result is the color difference ΔE94 under the same light, where 1 is just visible.
+    The other arguments are as they were for `recover_reflectance`. The error is near zero unless
     no reflectance within the method's reach has that color. For a camera or several lights, it is
     the color difference under D65 that the mismatch of the raw values stands for.
 
@@ -142,6 +143,8 @@ def recovery_error(
     if not isinstance(cube, xr.DataArray):
         raise TypeError("cube must be the DataArray that recover_reflectance returned.")
     cube = with_wavelengths(label_pixels("cube", cube, "wavelength"), "cube")
+    if camera is not None and illuminant is None and white is None and not is_rendered(image):
+        illuminant = _recorded_lights(cube)
     colors, origin = trace(image, space, illuminant, camera, white)
     sensor = Sensor.of(origin, cube.wavelength.values)
     observer, to_xyz = _as_color(sensor, cube.wavelength.values)
@@ -168,6 +171,14 @@ def recovery_error(
         keep_attrs=True,  # Those of the coordinates hold the place on the map.
     )
     return errors.drop_attrs(deep=False).rename("delta_e")
+
+
+def _recorded_lights(cube: xr.DataArray) -> Illuminants | None:
+    """Those that `cube` was recovered under, if names stand for them."""
+    labels = str(cube.attrs.get("source_illuminant")).split(", ")
+    if not all(map(is_name, labels)):
+        return None
+    return labels if len(labels) > 1 else labels[0]
 
 
 def _as_color(sensor: Sensor, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

@@ -31,7 +31,7 @@ def render(
     dtype: DTypeLike = np.float32,
     workers: int | None = None,
 ) -> xr.DataArray:
-    """What a camera sees of reflectances under a light. Nothing is clipped.
+    """Work out what a camera sees of reflectances under a light. Nothing is clipped.
 
     Parameters
     ----------
@@ -96,8 +96,9 @@ def relight(
     dtype: DTypeLike = np.float32,
     workers: int | None = None,
 ) -> xr.DataArray:
-    """`render(recover_reflectance(image))`, with no cube in memory.
+    """Show how an image would look under another light, or through another camera.
 
+    This gives `render(recover_reflectance(image))`, but never holds the cube in memory.
     `illuminant` and `camera` are the new ones. `source_illuminant`, `source_camera` and
     `source_white` say how the image was taken; an image from `render` records them.
     The other parameters are those of `recover_reflectance` and `render`.

@@ -56,8 +56,8 @@ def resample(
     old, centers = cube["wavelength"].values, nanometers(wavelengths)
     if len(old) < 2 or centers.min() < old[0] or centers.max() > old[-1]:
         raise ValueError(
-            f"wavelengths run from {centers.min():g} to {centers.max():g} nm, but must lie between "
-            f"bands of the cube, which has {old[0]:g} to {old[-1]:g} nm."
+            f"wavelengths run from {centers.min():g} to {centers.max():g} nm, but the spectra to "
+            f"resample cover only {old[0]:g} to {old[-1]:g} nm. Select wavelengths within that."
         )
     if fwhm is None and isinstance(wavelengths, xr.DataArray):
         fwhm = wavelengths.coords.get("fwhm")

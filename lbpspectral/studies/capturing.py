@@ -38,7 +38,7 @@ def capture_robustness(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> xr.Dataset:
-    """Train on images as they are, and test on others that `capture` has photographed again.
+    """Measure how well descriptors recognize textures that `capture` has photographed again.
 
     Parameters
     ----------

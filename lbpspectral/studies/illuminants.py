@@ -65,8 +65,9 @@ def illuminant_robustness(
     workers: int | None = None,
     progress: bool = True,
 ) -> xr.Dataset:
-    """Classify textures by nearest neighbor, for every pair of a training and a test light.
+    """Measure how well descriptors recognize textures when the light changes.
 
+    Textures are classified by nearest neighbor, for every pair of a training and a test light.
     Each image's reflectances are recovered, rendered under each light with Eq. 6 and no white
     balance, and described. If the images carry their own lights, as those of Outex 14 do, and no
     `illuminants` are given, they are described as they are (the paper's Table 1). Measured cubes
@@ -175,8 +176,11 @@ def illuminant_robustness(
 
 
 def summary(result: xr.Dataset) -> xr.Dataset:
-    """For each descriptor of an illuminant study: the mean accuracy under the `same` light, the
-    mean `across` different lights, and the `worst` pair. Print it with `.to_pandas()`."""
+    """Sum up an illuminant study in three accuracies for each descriptor.
+
+    They are the mean under the `same` light, the mean `across` different lights, and the `worst`
+    pair. Print the result with `.to_pandas()`.
+    """
     accuracy = result["accuracy"].reset_coords(drop=True)
     same, pairs = (
         result["train_illuminant"] == result["test_illuminant"],

@@ -44,7 +44,7 @@ def noise_robustness(
     workers: int | None = None,
     progress: bool = True,
 ) -> xr.Dataset:
-    """Classify noisy textures by nearest neighbor, over random splits.
+    """Measure how well descriptors recognize noisy textures, over random splits of a set.
 
     Each image gets one draw of noise, scaled to each level, and is described once a level.
     Descriptors that learn are fitted anew for each split, on its clean training images.

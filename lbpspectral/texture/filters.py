@@ -113,6 +113,7 @@ def filtered(source: Recipe, kind: FilterKind, size: int, sigma: float) -> Recip
 
 
 def median(source: Recipe, size: int) -> Recipe:
+    """The planes under a median filter of odd side `size`."""
     return Recipe(_median, (source, size), reach=size // 2)
 
 

@@ -76,7 +76,10 @@ def lbp_histogram(
     axes: Axes | None = None,
     workers: int | None = None,
 ) -> Array | xr.DataArray:
-    """The histogram of `lbp`, without the codes in memory. Other parameters are those of `lbp`.
+    """Describe a texture by how often each local binary pattern occurs in it.
+
+    The codes are counted as they are found, so they are never held in memory. Parameters that are
+    not listed here are those of `lbp`.
 
     Parameters
     ----------

@@ -61,10 +61,11 @@ def lbp(
     axes: Axes | None = None,
     workers: int | None = None,
 ) -> Array | xr.DataArray:
-    """The local binary pattern of each pixel.
+    """Give each pixel a code for how it compares with its neighbors: its local binary pattern.
 
-    Bit p is 1 where the bilinearly interpolated neighbor p is at least the center. Bit 0 is east
-    and bits run counterclockwise. Ties are exact. A neighborhood with a NaN gives 0.
+    The neighbors lie on a circle, and are interpolated bilinearly. Bit p is 1 where neighbor p is
+    at least as bright as the center. Bit 0 is east, and bits run counterclockwise. Ties are exact.
+    A neighborhood with a NaN gives 0. To describe a texture, count the codes with `lbp_histogram`.
 
     Parameters
     ----------
@@ -74,7 +75,8 @@ def lbp(
         Up to 64 neighbors, at any distance in pixels.
     mapping
         "raw" codes; "ri", the smallest rotation; "u2", one label a uniform code and one for the
-        rest; "riu2", the number of ones in a uniform code and `points + 1` for the rest.
+        rest; "riu2", the number of ones in a uniform code and `points + 1` for the rest. A
+        code is uniform if its ones form a single run.
     sampling
         "circular", or "square" to move the neighbors out onto a square, so that (8, 1) is 3×3.
     border

@@ -13,6 +13,7 @@ _DIM_16_BITS = 2**14  # A uint16 image that stays below this may have fewer bits
 
 
 def plane(planes: Recipe, index: int) -> Recipe:
+    """One of a recipe's planes."""
     return pointwise(_select, planes, index, index + 1)
 
 

@@ -55,7 +55,7 @@ def average(part: Part, masked: bool = True) -> Recipe:
 
 
 def mean(plane: Recipe, masked: bool = True) -> Recipe:
-    """(image, 1)."""
+    """The mean of a plane over each whole image, as (image, 1)."""
     return average(Part(Moments(), plane), masked)
 
 

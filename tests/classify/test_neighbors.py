@@ -164,3 +164,12 @@ def test_a_cube_is_matched_with_a_library_by_spectral_angle():
         ls.nearest_neighbors(
             cube, library.assign_coords(wavelength=library.wavelength + 1), "angle"
         )
+
+
+@pytest.mark.parametrize("metric", ["angle", "euclidean"])
+def test_masked_pixels_and_bad_bands_do_not_stop_a_match(metric):
+    library = ls.reflectances("vhrel")[:5]
+    is_good = library.wavelength != 500
+    spectra = library.where(is_good).assign_coords(good_band=is_good)
+    spectra[2] = np.nan
+    assert_array_equal(ls.nearest_neighbors(spectra, library, metric)[0], [0, 1, 5, 3, 4])

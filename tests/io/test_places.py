@@ -197,3 +197,21 @@ def test_bands_that_are_stored_first_are_read_without_an_index_of_every_value(tm
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.5 * cube.nbytes
+
+
+def test_gdal_opens_renderings_maps_and_single_rows_in_netcdf(cube, tmp_path):
+    image = ls.render(cube)
+    for array in (image, ls.describe(image, "lbp", window=9), cube[:1]):
+        ls.write_cube(array, tmp_path / "a.nc")
+        with rasterio.open(tmp_path / "a.nc") as file:
+            assert file.transform.almost_equals(UPRIGHT) and file.crs.to_epsg() == 32611
+            assert_array_equal(np.moveaxis(file.read(), 0, -1), array)
+
+
+def test_a_tiff_does_not_take_the_header_of_another_file(cube, tmp_path):
+    ls.write_cube(cube[..., :3], tmp_path / "a.img")
+    ls.write_cube(ls.render(cube), tmp_path / "a.tif")
+    assert ls.open_cube(tmp_path / "a.tif").dims == ("y", "x", "channel")
+    ls.write_image(ls.preview(cube), tmp_path / "a.tif")
+    with pytest.raises(ValueError, match="states no wavelengths"):
+        ls.open_cube(tmp_path / "a.tif")

@@ -110,6 +110,11 @@ def test_a_preview_shows_true_color_on_any_scale():
         assert abs(ls.preview(cube) - expected).max() < 8
 
 
+def test_a_preview_needs_neither_end_of_the_visible_range():
+    gray = xr.DataArray(np.ones((2, 24)), {"wavelength": range(430, 661, 10)}, ("x", "wavelength"))
+    assert (ls.preview(gray) == 255).all()
+
+
 def test_a_preview_shows_chosen_bands_or_those_that_there_are():
     ramps = np.linspace(0, 1, 101)[:, None] ** [1, 2, 3, 4, 5]
     ramps[7] = np.nan

@@ -248,3 +248,26 @@ def test_what_does_not_fit_together_is_explained(shape, options, message):
 def test_lights_that_the_image_does_not_have_are_refused(lights, message, chart):
     with pytest.raises(ValueError, match=message):
         ls.recover_reflectance(ls.render(chart, ["A", "D65"], NIKON), illuminant=lights)
+
+
+def test_a_labeled_white_is_lined_up_with_the_image(chart):
+    lights = ["A", "LED-B5"]
+    raw = ls.render(chart, lights, NIKON)
+    white = ls.render(xr.ones_like(chart[0]), lights, NIKON)[::-1, ::-1]
+    assert_allclose(
+        ls.recover_reflectance(raw, white=white), ls.recover_reflectance(raw), atol=1e-4
+    )
+    with pytest.raises(ValueError, match="a row for each of the 2 lights"):
+        ls.recover_reflectance(raw, white=white.values[0])
+
+
+@pytest.mark.parametrize(("value", "white"), [(np.uint16(900), 0.1), (0.1, 9000), (900.0, 0.1)])
+def test_a_white_in_other_units_is_refused(value, white):
+    with pytest.raises(ValueError, match="units"):
+        ls.recover_reflectance(np.full((5, 3), value), camera=NIKON, white=white)
+
+
+def test_the_error_of_raw_values_is_taken_under_the_light_of_their_recovery(chart):
+    raw = ls.render(chart, "A", NIKON).values
+    found = ls.recover_reflectance(raw, camera=NIKON, illuminant="A")
+    assert ls.recovery_error(raw, found, camera=NIKON).max() < 0.01

@@ -23,7 +23,7 @@ OPPONENT_PAIRS = ((0, 1), (0, 2), (1, 2))
 
 @dataclass(frozen=True)
 class ColorLBP(Circular):
-    """LBP histograms of each plane of a color space, joined.
+    """Color texture, by the LBP histogram of each plane of a color space.
 
     `planes` is "y" (CIE luminance), "rgb", "hsv", "lab", "ohta", or "norm", which orders colors
     by their Euclidean norm (Porebski, Vandenbroucke and Macaire 2008).
@@ -49,9 +49,11 @@ class ColorLBP(Circular):
 
 @dataclass(frozen=True)
 class OCLBP(Circular):
-    """Opponent color LBP: riu2 of R, G and B, then of R/G, R/B and G/B (center/neighbors).
+    """Opponent color LBP, for color textures under a light that never changes.
 
-    It is the most accurate of the color paper's descriptors under one light, but not under two.
+    It joins the riu2 histograms of R, G and B with those of R/G, R/B and G/B, where the center
+    comes from the first channel and the neighbors from the second. Comparing channels makes it the
+    most accurate of the color paper's descriptors under one light, and the least across two.
     """
 
     points: int = 16
@@ -66,7 +68,7 @@ class OCLBP(Circular):
 
 @dataclass(frozen=True)
 class ColorIndexing(Circular):
-    """The joint histogram of the riu2 labels of R, G and B (Connah and Finlayson 2006)."""
+    """Color texture, by which patterns occur together in R, G and B (Connah and Finlayson 2006)."""
 
     needs_color = True
     most_points = 32

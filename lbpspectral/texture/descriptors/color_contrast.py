@@ -12,7 +12,7 @@ from ..planes import GRAY, RGB
 
 @dataclass(frozen=True)
 class LocalColorContrast(Circular):
-    """The u2 histogram of luminance, and a histogram of color contrast (Cusano et al. 2014).
+    """Color texture, by gray LBP and how colors differ from those nearby (Cusano et al. 2014).
 
     The contrast is the angle between a pixel's RGB and the mean of its neighbors', in `steps`
     from 0 to 45°. `weight` is its histogram's share.
