@@ -22,6 +22,9 @@ _MOST_HALVED = 48  # Classes of one image, whose halves stand in for two.
 # count as known. The second measure is only to catch what looks very different.
 _KEPT_SHARES = ((0.9, 0.35), (1, 0.8))
 _SLACK = 2  # In images. Few of them show less strangeness than many will.
+# A distance that never makes a surface unknown. Between a few easy classes, the held-out images
+# may all lie closer than further ones will.
+_ALWAYS_CLOSE = 0.015
 _TEMPERATURES = np.geomspace(0.05, 5, 60)
 
 
@@ -134,6 +137,7 @@ def _calibrate(roots: Roots, kept: Samples, held: Samples) -> Calibration:
             for own, (of_images, of_copies) in zip(strangeness.T, _KEPT_SHARES)
         ]
     )
+    limits[0] = max(limits[0], _ALWAYS_CLOSE * limits[1])
     truth = np.arange(len(counted)), held.classes[counted // views]
     # One mistake is assumed beside those seen, or a small test without any would give certainty.
     doubt = 1 / (count * np.sqrt(views) + 2)
