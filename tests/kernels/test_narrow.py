@@ -33,12 +33,13 @@ def test_the_closest_calls_get_the_exact_bit(points, radius, point):
 
 
 @pytest.mark.parametrize(("points", "radius"), [(8, 1), (16, 2), (24, 3), (7, 1.3), (40, 5.5)])
-def test_bytes_give_the_codes_of_wider_integers(points, radius):
+@pytest.mark.parametrize("sampling", ["circular", "square"])
+def test_bytes_give_the_codes_of_wider_integers(points, radius, sampling):
     random = np.random.default_rng(0)
     steps = random.integers(0, 2, (70, 300), np.uint8)
     for image in (steps * 255, steps + 254, random.integers(0, 256, (70, 300), np.uint8)):
-        wide = ls.lbp(image.astype(np.uint16), points, radius)
-        assert np.array_equal(ls.lbp(image, points, radius), wide)
+        wide = ls.lbp(image.astype(np.uint16), points, radius, sampling=sampling)
+        assert np.array_equal(ls.lbp(image, points, radius, sampling=sampling), wide)
 
 
 def test_counts_of_one_label_outgrow_a_byte():

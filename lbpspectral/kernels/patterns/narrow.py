@@ -30,7 +30,8 @@ class NarrowSurroundings(Surroundings):
             lowered = level.multiply_add(1 / sample.gain, -_error(dy, dx) / sample.gain)
             found = sample.total - lowered
             if not is_certain(dy, dx):
-                is_flat = self.block(self.limits.planes + plane, math.floor(dy), math.floor(dx))
+                top, left = (min(math.floor(own), circle.reach - 1) for own in (dy, dx))
+                is_flat = self.block(self.limits.planes + plane, top, left)
                 bits = found.view(np.uint32) | is_flat.view(np.uint32)
                 self._closest = bits if self._closest is None else minimum(self._closest, bits)
                 self._margin = max(self._margin, 2 * _error(dy, dx) / sample.gain)
@@ -84,7 +85,7 @@ def _error(dy: float, dx: float) -> float:
     first two touch only the share of the farther pixel.
     """
     farther = [1 - taps(offset)[0].weight for offset in (dy, dx)]
-    return _ROUNDING * (3 + sum(1 + 2 * share for share in sorted(farther)))
+    return _ROUNDING * (3 + sum(1 + 2 * share for share in farther))
 
 
 @cache

@@ -25,6 +25,7 @@ from ..simd import (
 )
 from .narrow import MIDDLE_GRAY
 from .pattern import Pattern
+from .program import compile_program
 from .sampling import Tolerances, tolerances
 from .tile import (
     ALIGNMENT,
@@ -33,7 +34,6 @@ from .tile import (
     RUN,
     Action,
     Tile,
-    compile_program,
     label_type,
     tally_bytes,
     tile_shape,

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from ..jit import In, Out, Strided, StridedOut, inlined, kernel
-from ..simd import Lanes, Memory, Variable, loop, maximum, vectorized, when, where
+from ..simd import Lanes, Memory, Variable, loop, maximum, vectorized, when
 
 _LANES = 16
 _AHEAD = 512  # Values of the result that are asked for before their turn.
@@ -28,7 +28,8 @@ def add_up_windows(
     """Fill `out`, (image, row, column, bin), from `labels` and `weights`, (image, layer, y, x).
 
     `rows` and `columns` list each window's (start, stop), ascending. A label beyond the bins does
-    not count. Sums are multiplied by `factor`, or with `normalize` scaled to add up to 1.
+    not count. Sums are multiplied by `factor`, or with `normalize` scaled to add up to 1, which
+    needs `weights` to be None.
     """
     # Adjacent columns that no window tells apart share a histogram.
     edges = np.unique(np.append(columns, (0, labels.shape[3])))
@@ -54,6 +55,7 @@ def add_up_windows(
             group_of_column,
             rows,
             groups,
+            columns[:, 1] - columns[:, 0],
             factor,
             normalize,
             work,
@@ -69,6 +71,7 @@ def _slide(
     group_of_column: In,
     rows: In,
     groups: In,
+    widths: In,
     factor: float,
     normalize: bool,
     work: Out,
@@ -86,7 +89,8 @@ def _slide(
             _add_row(labels, weights, y, 1, quantum, group_of_column, bins, histograms)
         top, bottom = start, stop
         _accumulate(histograms, running)
-        _differences(running, groups, factor * quantum, normalize, out[row])
+        depth = (stop - start) * labels.shape[0]  # The labels in one column of a window.
+        _differences(running, groups, widths, depth, factor * quantum, normalize, out[row])
 
 
 @inlined
@@ -118,16 +122,27 @@ def _add_row(
 def _accumulate(histograms: Memory, running: Memory) -> None:
     """`running[i]` is the sum of the histograms before i. Differences survive its overflow."""
     count, width = running.shape
-    for start in loop(width, _LANES):
-        so_far = Variable(width.constant([0] * _LANES, running.dtype))
-        for group in loop(count):
-            running[group * width + start] = so_far.value
-            so_far.value += (histograms + group * width + start).load(_LANES)
+    wide = 4 * _LANES  # Adjacent cache lines are read faster than scattered ones.
+    for lanes, first, stop in (
+        (wide, 0, width & -wide),
+        (_LANES, width & -wide, width & (wide - 1)),
+    ):
+        for start in loop(stop, lanes):
+            so_far = Variable(width.constant([0] * lanes, running.dtype))
+            for group in loop(count):
+                running[group * width + first + start] = so_far.value
+                so_far.value += (histograms + group * width + first + start).load(lanes)
 
 
 @vectorized
 def _differences(
-    running: Memory, groups: Memory, scale: Lanes, normalize: Lanes, out: Memory
+    running: Memory,
+    groups: Memory,
+    widths: Memory,
+    depth: Lanes,
+    scale: Lanes,
+    normalize: Lanes,
+    out: Memory,
 ) -> None:
     count, bins = out.shape
     width = running.shape[1]
@@ -139,15 +154,13 @@ def _differences(
         def sums(start: Lanes, before: Memory = before, after: Memory = after) -> Lanes:
             return ((after + start).load(_LANES) - (before + start).load(_LANES)).astype(out.dtype)
 
-        rest = where(is_rest, sums(whole), 0)
         factor = Variable(scale.astype(out.dtype))
-        with when(normalize):
-            totals = Variable(rest)
-            for start in loop(whole, _LANES):
-                totals.value += sums(start)
-            factor.value = 1 / maximum(totals.value.reduce(), 1)
+        with when(normalize):  # The bin after the last holds the labels that do not count.
+            counted = widths[column] * depth - (after[bins] - before[bins]).astype(np.int64)
+            factor.value = 1 / maximum(counted, 1).astype(out.dtype)
         target = out + column * out.strides[0]
         (target + _AHEAD).prefetch()
         for start in loop(whole, _LANES):
+            (target + start + _LANES + _AHEAD).prefetch()
             target[start] = sums(start) * factor.value
-        (target + whole).store(rest * factor.value, is_rest)
+        (target + whole).store(sums(whole) * factor.value, is_rest)

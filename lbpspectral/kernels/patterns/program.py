@@ -1,0 +1,54 @@
+"""The program that applies one pattern to one tile: compare, label, then write or count.
+
+Only this part is compiled for each pattern. The loop over images in `scan` calls it by address.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from ..jit import Callback, callback
+from ..simd import (
+    Lanes,
+    Memory,
+    vectorized,
+    when,
+)
+from .comparing import compare, compare_narrow, drop_missing
+from .counting import add_up
+from .labeling import write
+from .pattern import Pattern
+from .tile import (
+    Action,
+    Tile,
+)
+
+
+def compile_program(pattern: Pattern, action: Action, is_narrow: bool) -> Callback:
+    """A C function that takes the address of a `Tile`'s fields, as 64-bit integers."""
+    body = vectorized(partial(_emit, pattern, action, is_narrow))
+    return callback(
+        _program, (pattern, action, is_narrow) if pattern.is_built_in else None, _body=body
+    )
+
+
+def _body(arguments: int) -> None:
+    """Each compiled copy of `_program` has its own."""
+
+
+def _program(arguments: int) -> None:
+    _body(arguments)
+
+
+def _emit(pattern: Pattern, action: Action, is_narrow: bool, arguments: Lanes) -> None:
+    tile = Tile(*(Memory.at(arguments, np.int64)[i] for i in range(len(Tile._fields))))
+    if is_narrow and pattern.only_circle:
+        codes = compare_narrow(pattern, pattern.only_circle, tile)
+    else:
+        with when(tile.has_missing > 0):
+            drop_missing(pattern, tile)
+        codes = compare(pattern, tile)
+    if action == "count":
+        add_up(pattern, tile, codes)
+    else:
+        write(pattern, action, tile, codes)
