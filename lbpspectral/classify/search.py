@@ -8,16 +8,20 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from ..arrays.checks import allocate
-from ..arrays.threads import slices, spread
+from ..arrays.threads import slices, spread, worker_count
 from ..arrays.types import Metric
-from ..kernels.filters.values import are_finite
+from ..kernels.filters.values import note_peaks
 from ..kernels.neighbors import search as neighbors
+from ..kernels.neighbors.arranging import Arranged, arranged, arrangement, block_size
 from ..kernels.neighbors.formulas import CHI2, L1, SQUARES
+from ..kernels.neighbors.screen import MOST_REFERENCES, screen_of
 
 METRICS: tuple[Metric, ...] = get_args(Metric)
 
-_TILE = 1024  # References screened together, so that they stay in cache.
-_JOB = 2**24  # Pairs times bins.
+_CHECKED_VALUES = 2**20  # By one job.
+_SMALLEST_JOB, _LARGEST_JOB = 2**25, 2**30  # Pairs times bins.
+_JOBS_A_THREAD = 4
+_MOST_QUERIES = 2**13  # Converted by one job.
 _MOST_SCREENED = 128  # The screen keeps its best in order, so for a larger k sorting is quicker.
 _SORTED_DISTANCES = 2**21  # Held by one job.
 
@@ -37,32 +41,38 @@ def search(
     """The index and the distance of the `k` nearest of (reference, feature): (..., k) each."""
     shape = (*queries.shape[:-1], k)
     queries = queries.reshape(-1, queries.shape[-1])
-    is_missing = np.zeros(len(queries), bool)
-    if metric in ("angle", "euclidean") and queries.dtype.kind == "f" and not are_finite(queries):
-        is_missing = ~np.isfinite(queries).all(1)  # A cube's masked pixels.
-        queries = np.where(is_missing[:, None], 0, queries)
-    largest = max(_largest("queries", queries, metric), _largest("references", references, metric))
-    is_counted = references.any(1)
-    are_histograms = _are_histograms(references, metric)
-    kept = np.flatnonzero(is_counted | (not are_histograms))
-    known = references if len(kept) == len(references) else references[kept]
+    query_peaks = _peaks("queries", queries, metric, workers)
+    reference_peaks = _peaks("references", references, metric, workers)
+    is_asked = np.isfinite(query_peaks)
+    is_known = np.ones(len(references), bool)
+    if not (query_peaks.all() and reference_peaks.all()) and _are_histograms(references, metric):
+        is_asked &= query_peaks > 0
+        is_known = reference_peaks > 0
+    asked = queries if is_asked.all() else queries[is_asked]
+    known = references if is_known.all() else references[is_known]
 
-    index = allocate((len(queries), k), np.int64)
-    distance = allocate((len(queries), k), np.float64)
-    index[:] = len(known)
-    distance[:] = np.inf
+    index, distance = _no_neighbors(len(asked), k, len(known))
     if len(known):
-        measure = _measure(metric, queries, known, largest)
+        largest = max(query_peaks.max(initial=0, where=is_asked), reference_peaks.max())
+        measure = _measure(metric, asked, known, largest)
         find = _by_screening if k <= _MOST_SCREENED else _by_sorting
-        find(measure, queries, known, index, distance, workers)
+        find(measure, asked, known, index, distance, workers)
         distance = measure.finish(distance)
     if known is not references:
-        index = np.append(kept, len(references))[index]
-    if are_histograms:
-        is_missing |= ~queries.any(1)
-    index[is_missing] = len(references)
-    distance[is_missing] = np.inf
+        index = np.append(np.flatnonzero(is_known), len(references))[index]
+    if asked is not queries:
+        found = index, distance
+        index, distance = _no_neighbors(len(queries), k, len(references))
+        index[is_asked], distance[is_asked] = found
     return index.reshape(shape), distance.reshape(shape)
+
+
+def _no_neighbors(count: int, k: int, missing: int) -> tuple[np.ndarray, np.ndarray]:
+    index = allocate((count, k), np.int64)
+    distance = allocate((count, k), np.float64)
+    index[:] = missing
+    distance[:] = np.inf
+    return index, distance
 
 
 def _are_histograms(references: np.ndarray, metric: Metric) -> bool:
@@ -82,6 +92,9 @@ def _measure(
         return _Measure(_shares, L1, 1, lambda distance: distance / 2)
     if metric == "angle":
         return _Measure(_directions, SQUARES, 1, _degrees)
+    as_floats = partial(np.ascontiguousarray, dtype=_float_type(queries, references))
+    if metric == "euclidean" and _float_type(queries, references) is np.float32:
+        return _Measure(as_floats, SQUARES, largest, np.sqrt)
     if metric == "euclidean":  # Scaled by a power of two, so that no square overflows.
         unit = 2.0 ** max(math.frexp(largest)[1] - 1, -1000)
         convert = partial(np.multiply, np.float64(1 / unit), order="C")
@@ -95,9 +108,7 @@ def _measure(
             for own in (queries, references)
         ]
         return _Measure(partial(np.multiply, weights, order="C"), L1, float(np.max(extremes)))
-    dtype = np.float32 if queries.dtype == references.dtype == np.float32 else np.float64
-    formula = CHI2 if metric == "chi2" else L1
-    return _Measure(partial(np.ascontiguousarray, dtype=dtype), formula, largest)
+    return _Measure(as_floats, CHI2 if metric == "chi2" else L1, largest)
 
 
 def _by_screening(
@@ -110,17 +121,24 @@ def _by_screening(
 ) -> None:
     scale = 2.0 ** -max(math.frexp(measure.largest)[1], -1000)
 
-    def merge(known: np.ndarray, first: int, screen: neighbors.Screen, part: slice) -> None:
+    def merge(known: np.ndarray, first: int, prepared: Arranged, part: slice) -> None:
+        screen = screen_of(prepared, plan, index.shape[1])
         own = measure.convert(queries[part])
-        neighbors.search(
-            own, known, first, screen, scale, measure.formula, index[part], distance[part]
-        )
+        neighbors.search(own, known, first, screen, index[part], distance[part])
 
-    for tile in slices(len(references), _TILE):
+    for tile in slices(len(references), MOST_REFERENCES):
         known = measure.convert(references[tile])
-        screen = neighbors.screen(known, scale, measure.formula)
-        parts = slices(len(queries), min(max(_JOB // known.size, 64), 4096))
-        spread(partial(merge, known, tile.start, screen), parts, workers)
+        plan = arrangement(known, scale, measure.formula)
+        parts = _jobs(len(queries), known.size, workers)
+        spread(partial(merge, known, tile.start, arranged(known, plan)), parts, workers)
+
+
+def _jobs(queries: int, values: int, workers: int | None) -> list[slice]:
+    """Runs of queries: a few for each thread, but each long enough to repay its start."""
+    even = -(-queries // (_JOBS_A_THREAD * worker_count(workers)))
+    size = min(max(even, _SMALLEST_JOB // values), _LARGEST_JOB // values, _MOST_QUERIES)
+    size = -(-max(size, 1) // block_size()) * block_size()
+    return [slice(start, start + size) for start in range(0, queries, size)]
 
 
 def _by_sorting(
@@ -136,7 +154,7 @@ def _by_sorting(
     def sort(part: slice) -> None:
         own = measure.convert(queries[part])
         rows = np.empty((len(own), len(references)))
-        for tile in slices(len(references), _TILE):
+        for tile in slices(len(references), MOST_REFERENCES):
             known = measure.convert(references[tile])
             neighbors.distances(own, known, measure.formula, tile.start, rows)
         for query, row in enumerate(rows, part.start):
@@ -148,31 +166,44 @@ def _by_sorting(
     spread(sort, slices(len(queries), min(_SORTED_DISTANCES // len(references), 256)), workers)
 
 
-def _largest(argument: str, features: np.ndarray, metric: Metric) -> float:
-    """The largest magnitude, of features that the metric can compare."""
-    low, high = float(features.min(initial=0)), float(features.max(initial=0))
-    if not math.isfinite(low) or not math.isfinite(high):
-        row = np.flatnonzero(~np.isfinite(features).all(1))[0]
+def _peaks(argument: str, features: np.ndarray, metric: Metric, workers: int | None) -> np.ndarray:
+    """Each vector's largest magnitude. Refuses features that the metric cannot compare."""
+    peaks = np.empty(len(features))
+
+    def note(part: slice) -> float:
+        return note_peaks(np.ascontiguousarray(features[part], _float_type(features)), peaks[part])
+
+    parts = slices(len(features), _CHECKED_VALUES // features.shape[1])
+    least = min(spread(note, parts, workers), default=0)
+    may_be_masked = argument == "queries" and metric in ("angle", "euclidean")
+    if not may_be_masked and not math.isfinite(peaks.max(initial=0)):
+        row = np.flatnonzero(~np.isfinite(peaks))[0]
         raise ValueError(f"{argument} has NaN or infinite features, first in row {row}.")
-    if low < 0 and metric in ("chi2", "intersection"):
+    if least < 0 and metric in ("chi2", "intersection"):
         raise ValueError(
-            f"{argument} has negative features, down to {low:.3g}, which {metric} cannot compare. "
-            'Use metric="l1".'
+            f"{argument} has negative features, down to {least:.3g}, which {metric} cannot "
+            'compare. Use metric="l1".'
         )
-    return max(-low, high)
+    return peaks
+
+
+def _float_type(*features: np.ndarray) -> type:
+    return np.float32 if all(own.dtype == np.float32 for own in features) else np.float64
 
 
 def _shares(features: np.ndarray) -> np.ndarray:
     totals = np.ascontiguousarray(features).sum(1, dtype=float, keepdims=True)
-    return np.divide(features, np.where(totals > 0, totals, 1), order="C")
+    return np.divide(features, totals, order="C")
 
 
 def _directions(features: np.ndarray) -> np.ndarray:
     """At unit length. The largest magnitude goes first, so that no square overflows."""
-    values = np.ascontiguousarray(features, float)
-    peaks = abs(values).max(1, keepdims=True)
-    values = values / np.where(peaks > 0, peaks, 1)
-    return values / np.sqrt(np.einsum("ij,ij->i", values, values)).clip(1)[:, None]
+    values = np.array(features, float, order="C")
+    peaks = np.empty(len(values))
+    note_peaks(values, peaks)
+    values /= peaks[:, None]
+    values /= np.sqrt(np.einsum("ij,ij->i", values, values))[:, None]
+    return values
 
 
 def _degrees(squared_chords: np.ndarray) -> np.ndarray:

@@ -44,6 +44,19 @@ def test_the_search_is_exact(rng, metric, kind, count, bins):
         assert all(len(set(row)) == k for row in index)
 
 
+@pytest.mark.parametrize("metric", METRICS[:5])
+@pytest.mark.parametrize("bins", [63, 64, 65, 129, 2500])
+@pytest.mark.parametrize("unit", [1e-36, 1, 1e36])
+def test_runs_of_like_queries_are_exact_in_float32(rng, metric, bins, unit):
+    """Like queries rule references out together, and unlike ones pair by pair."""
+    references = (histograms(rng, 100, bins, "clustered") * unit).astype(np.float32)
+    starts = references[rng.integers(0, 100, 40)].repeat([30, 30, *[1] * 38], 0)
+    queries = starts * rng.uniform(0.8, 1.2, starts.shape).astype(np.float32)
+    expected = naive.distances(queries.astype(float), references.astype(float), metric)
+    index = ls.nearest_neighbors(queries, references, metric, 3)[0]
+    assert_array_equal(index, np.argsort(expected, 1)[:, :3])
+
+
 @pytest.mark.parametrize("metric", ["l1", "scaled-l1", "euclidean", "angle"])
 def test_other_metrics_take_any_sign_and_offset(rng, metric):
     queries, references = rng.normal(size=(2, 90, 40)) * 10.0 ** rng.integers(-3, 3, 40) - 50

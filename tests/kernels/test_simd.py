@@ -67,3 +67,18 @@ def test_loops_branches_and_partial_stores():
 def test_lanes_have_no_truth_value():
     with pytest.raises(TypeError, match="where"):
         run(lambda a, b: a if a > b else b, np.zeros(16), np.zeros(16))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "side"), [("f4", 16), ("f4", 8), ("f4", 4), ("f8", 8), ("u1", 16)]
+)
+def test_transposing(rng, dtype, side):
+    def body(square, _, out):
+        rows = [(square + row * side).load(side) for row in range(side)]
+        for row, values in enumerate(simd.transpose(rows)):
+            out[row * side] = values
+
+    square = rng.permutation(side * side).astype(dtype).reshape(side, side)
+    out = np.zeros_like(square)
+    kernel(_call, _body=simd.vectorized(body))(square, square, out)
+    assert_array_equal(out, square.T)

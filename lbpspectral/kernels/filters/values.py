@@ -4,9 +4,10 @@ import numpy as np
 from numba import types
 
 from ..jit import In, Out, kernel
-from ..simd import Lanes, Memory, Variable, loop, returning
+from ..simd import Lanes, Memory, Variable, loop, maximum, minimum, returning
 
 _LANES = 64
+_ROW_LANES = 16
 
 
 def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
@@ -45,3 +46,29 @@ def _times_zero(values: Memory) -> Lanes:
     for position in loop(count - whole):
         total.value += values[whole + position] * 0
     return total.value.astype(np.float64)
+
+
+@kernel
+def note_peaks(rows: In, out: Out) -> float:
+    """Fill `out` with the largest magnitude in each row of floats, or NaN if it has one.
+
+    Returns the least value of all, or 0 if none is less.
+    """
+    return _note_peaks(rows, out)
+
+
+@returning(types.float64)
+def _note_peaks(rows: Memory, out: Memory) -> Lanes:
+    """Magnitudes are in the order of their bits, with NaN last."""
+    count, length = rows.shape
+    zeros = count.constant([0] * _ROW_LANES, rows.dtype)
+    bits = f"i{rows.dtype.itemsize}"
+    least = Variable(zeros)
+    for row in loop(count):
+        peaks = Variable(zeros.view(bits))
+        for start in loop(length, _ROW_LANES):
+            values = (rows + row * length + start).load_up_to(_ROW_LANES, length - start)
+            least.value = minimum(values, least.value)
+            peaks.value = maximum(abs(values).view(bits), peaks.value)
+        out[row] = peaks.value.reduce(maximum).view(rows.dtype)
+    return least.value.reduce(minimum).astype(np.float64)

@@ -6,6 +6,7 @@ from ..simd import (
     Lanes,
     Memory,
     copy_row,
+    first_lanes,
     loop,
     when,
     where,
@@ -52,7 +53,7 @@ def write(pattern: Pattern, action: Action, tile: Tile, codes: list[Memory]) -> 
         for x in loop(tile.columns, LANES):
             position = y * tile.width + x
             keep = kept(tile, position, LANES)
-            is_inside = x.constant([*range(LANES)]) < tile.columns - x
+            is_inside = first_lanes(LANES, tile.columns - x)
             out = Memory.at(tile.weights, np.float64) + y * tile.out_row_step + x
             weights = pattern.weights([(code + position).load(LANES) for code in codes])
             for output, weight in enumerate(weights):

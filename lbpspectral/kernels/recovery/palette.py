@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..jit import In, Out, kernel
-from ..simd import Lanes, Memory, Variable, loop, maximum, minimum, vectorized, where
+from ..simd import Lanes, Memory, Variable, first_lanes, loop, maximum, vectorized, where
 
 _LANES = 32
 
@@ -65,11 +65,7 @@ def _divide_by_peak(planes: Memory) -> None:
 
     def runs() -> Iterator[tuple[Memory, Lanes]]:
         for start in loop(count, _LANES):
-            yield (
-                planes + start,
-                start.constant([*range(_LANES)], np.int32)
-                < minimum(count - start, _LANES).astype(np.int32),
-            )
+            yield planes + start, first_lanes(_LANES, count - start)
 
     peaks = Variable(count.constant([0] * _LANES, planes.dtype))
     for run, is_inside in runs():

@@ -6,10 +6,21 @@ constants. LLVM maps the vectors onto whatever the processor has: AVX-512, AVX2 
 """
 
 from .control import Variable, as_tuple, call_address, copy_row, loop, returning, vectorized, when
-from .lanes import Lanes, concatenate, maximum, minimum, popcount, register_bytes, total, where
+from .lanes import (
+    Lanes,
+    concatenate,
+    first_lanes,
+    maximum,
+    minimum,
+    popcount,
+    register_bytes,
+    total,
+    where,
+)
 from .memory import Memory
 from .signs import negative_bits
 from .sorting import sort
+from .transposing import transpose
 
 __all__ = [
     "Lanes",
@@ -19,6 +30,7 @@ __all__ = [
     "call_address",
     "concatenate",
     "copy_row",
+    "first_lanes",
     "loop",
     "maximum",
     "minimum",
@@ -28,6 +40,7 @@ __all__ = [
     "returning",
     "sort",
     "total",
+    "transpose",
     "vectorized",
     "when",
     "where",

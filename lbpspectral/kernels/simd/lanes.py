@@ -198,6 +198,11 @@ def maximum(a: Numbers, b: Numbers | float) -> Numbers:
     return where(a > b, a, b)
 
 
+def first_lanes(count: int, length: Lanes) -> Lanes:
+    """`count` truth values, of which the first `length` hold."""
+    return length.constant([*range(count)], np.int32) < minimum(length, count).astype(np.int32)
+
+
 def total(terms: Iterable[Lanes]) -> Lanes:
     """`sum`, from left to right."""
     first, *rest = terms

@@ -6,7 +6,7 @@ import numpy as np
 from llvmlite import ir
 from numpy.typing import DTypeLike
 
-from .lanes import Lanes, declare, ir_type
+from .lanes import Lanes, declare, first_lanes, ir_type
 
 
 class Memory:
@@ -51,6 +51,10 @@ class Memory:
                 declare(self.builder, name, zeros.ir.type, arguments), arguments
             )
         return Lanes(self.builder, value, self.dtype)
+
+    def load_up_to(self, count: int, available: Lanes) -> Lanes:
+        """`count` lanes, of which those beyond the `available` elements are 0."""
+        return self.load(count, first_lanes(count, available))
 
     def store(self, value: Lanes, where: Lanes | None = None) -> None:
         """Convert and store the lanes, or only those that are true in `where`."""
