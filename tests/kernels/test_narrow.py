@@ -1,4 +1,4 @@
-"""Codes of 8-bit images are worked out in float32, and must equal the definition all the same."""
+"""Codes of narrow types are worked out in float32, and must equal the definition all the same."""
 
 import naive
 import numpy as np
@@ -38,8 +38,63 @@ def test_bytes_give_the_codes_of_wider_integers(points, radius, sampling):
     random = np.random.default_rng(0)
     steps = random.integers(0, 2, (70, 300), np.uint8)
     for image in (steps * 255, steps + 254, random.integers(0, 256, (70, 300), np.uint8)):
-        wide = ls.lbp(image.astype(np.uint16), points, radius, sampling=sampling)
+        wide = ls.lbp(image.astype(np.int32), points, radius, sampling=sampling)
         assert np.array_equal(ls.lbp(image, points, radius, sampling=sampling), wide)
+
+
+def hard_floats(random, points, radius):
+    """Noise in which a few centers, or many, lie within rounding of one of their neighbors."""
+    image = random.uniform(0.1, 1, (150, 290))
+    image[:, 140:] *= random.choice([-1, 1], (150, 150))
+    image = image.astype(np.float32)
+    reach = int(np.ceil(radius))
+    for y in range(reach, 150 - reach - 1, 2 * reach + 2):
+        spacing = 2 * reach + 2 if y > 100 else 97
+        for x in range(reach, 290 - reach - 1, spacing):
+            angle = 2 * np.pi * random.integers(points) / points
+            top, down = divmod(y - radius * np.sin(angle), 1)
+            left, right = divmod(x + radius * np.cos(angle), 1)
+            square = image[int(top) : int(top) + 2, int(left) : int(left) + 2]
+            if x >= 140 and min(down, right, 1 - down, 1 - right) > 0.01:  # Let the terms cancel.
+                square[0, 0] = 0
+                rest = square @ [1 - right, right] @ [1 - down, down]
+                square[0, 0] = -rest / ((1 - right) * (1 - down))
+            for _ in range(30):  # The center may be one of the square.
+                image[y, x] = square @ [1 - right, right] @ [1 - down, down]
+    return image
+
+
+@pytest.mark.parametrize(("points", "radius"), [(8, 1), (16, 2), (24, 3), (7, 1.3)])
+@pytest.mark.parametrize("unit", [1, 2.0**-140, 2.0**-100, 2.0**-20, 2.0**117, 2.0**124])
+def test_float32_gives_the_codes_of_float64(points, radius, unit):
+    random = np.random.default_rng(0)
+    last_bits = 1 + random.integers(0, 3, (71, 133)) * 2.0**-23
+    zeros = random.choice([-0.0, 0.0, 1, -(2.0**-9)], (71, 133), p=[0.45, 0.45, 0.05, 0.05])
+    holes = np.where(random.random((71, 133)) < 0.001, np.nan, random.random((71, 133)))
+    for image in (hard_floats(random, points, radius), last_bits, -last_bits, zeros, holes):
+        narrow = (image.astype(float) * unit).astype(np.float32)
+        assert np.array_equal(
+            *(ls.lbp(own, points, radius) for own in (narrow, narrow.astype(float)))
+        )
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i2", "i1"])
+def test_small_integers_give_the_codes_of_wider_ones(dtype):
+    random, limits = np.random.default_rng(0), np.iinfo(dtype)
+    steps = random.integers(0, 2, (70, 300))
+    noise = random.integers(limits.min, limits.max + 1, (400, 300))
+    for image in (limits.max - steps, limits.min + steps, noise):
+        wide = ls.lbp(image.astype(np.int32), 16, 2)
+        assert np.array_equal(ls.lbp(image.astype(dtype), 16, 2), wide)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
+@pytest.mark.parametrize("width", [9, 16, 17, 150])
+def test_any_steps_between_pixels_give_the_same_codes(dtype, width):
+    image = np.random.default_rng(0).integers(0, 256, (40, width, 12)).astype(dtype)
+    views = [image[..., :count].copy()[..., -1] for count in (2, 3, 4)]
+    for view in (*views, image[:, ::-1, 0], image[..., 0].T.copy().T):
+        assert np.array_equal(ls.lbp(view), ls.lbp(view.copy()))
 
 
 def test_counts_of_one_label_outgrow_a_byte():

@@ -4,7 +4,7 @@ Bins are summed in stages. The first are short, since they rule out most referen
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from ..jit import In, Out, kernel
 from ..simd import (
     Lanes,
     Memory,
+    Number,
+    Values,
     Variable,
     loop,
     minimum,
@@ -36,17 +38,17 @@ def block_size() -> int:
     return register_bytes() // 2
 
 
-class Arrangement(NamedTuple):
-    places: np.ndarray  # Where each bin goes. Empty bins fill up the last stage.
-    edges: np.ndarray  # Stage s has the places from `edges[s]` up to `edges[s + 1]`.
-    scale: float
-    formula: int
+class Arrangement(NamedTuple, Generic[Values, Number]):
+    places: Values  # Where each bin goes. Empty bins fill up the last stage.
+    edges: Values  # Stage s has the places from `edges[s]` up to `edges[s + 1]`.
+    scale: Number
+    formula: Number
 
 
-class Arranged(NamedTuple):
-    rows: np.ndarray  # (vector, place): values, or their reciprocals for χ².
-    masses: np.ndarray  # (stage, vector): the sum of a stage's values, or of their squares.
-    sizes: np.ndarray  # The sum of all the values' magnitudes, or of their squares.
+class Arranged(NamedTuple, Generic[Values]):
+    rows: Values  # (vector, place): values, or their reciprocals for χ².
+    masses: Values  # (stage, vector): the sum of a stage's values, or of their squares.
+    sizes: Values  # The sum of all the values' magnitudes, or of their squares.
 
 
 def arrangement(references: np.ndarray, scale: float, formula: int) -> Arrangement:

@@ -4,7 +4,7 @@ A sum over some bins is a lower bound of a distance. So a reference leaves the s
 has passed, in every lane, that of the lane's k-th nearest so far.
 """
 
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 from numba import types
@@ -13,13 +13,15 @@ from ..jit import inlined
 from ..simd import (
     Lanes,
     Memory,
+    Number,
+    Values,
     Variable,
-    as_tuple,
     loop,
     maximum,
     minimum,
     popcount,
     returning,
+    returning_pair,
     vectorized,
     where,
 )
@@ -42,20 +44,20 @@ _FIRST_LONG = len(SHORT_STAGES)
 _SPARSE = 4  # With under one lane in so many left to a reference, its pairs go on one by one.
 
 
-class Screen(NamedTuple):
+class Screen(NamedTuple, Generic[Values, Number]):
     """The references, and one thread's room to screen them."""
 
-    plan: Arrangement
-    references: Arranged
-    queries: Arranged  # One block of them.
-    columns: np.ndarray  # (place, lane): the block again.
-    sums: np.ndarray  # (reference, lane): over the stages so far.
-    live: np.ndarray  # The references that are still in the screen.
-    promising: np.ndarray  # The live reference with the least sum in each lane.
-    finished: np.ndarray  # The references that were followed to the end.
-    estimates: np.ndarray  # (finished, lane): their sums. One beyond its limit may be unfinished.
-    nearest: np.ndarray  # (k, lane): the least estimates, in order.
-    limits: np.ndarray  # The last of those, widened by what rounding could hide.
+    plan: Arrangement[Values, Number]
+    references: Arranged[Values]
+    queries: Arranged[Values]  # One block of them.
+    columns: Values  # (place, lane): the block again.
+    sums: Values  # (reference, lane): over the stages so far.
+    live: Values  # The references that are still in the screen.
+    promising: Values  # The live reference with the least sum in each lane.
+    finished: Values  # The references that were followed to the end.
+    estimates: Values  # (finished, lane): their sums. One beyond its limit may be unfinished.
+    nearest: Values  # (k, lane): the least estimates, in order.
+    limits: Values  # The last of those, widened by what rounding could hide.
 
 
 def screen_of(references: Arranged, plan: Arrangement, k: int) -> Screen:
@@ -235,8 +237,8 @@ def _note_promising(screen: Screen, count: Lanes) -> None:
     screen.promising.store(least.value & (MOST_REFERENCES - 1))
 
 
-@returning(types.UniTuple(types.int64, 2))
-def _prune(screen: Screen, count: Lanes) -> Lanes:
+@returning_pair
+def _prune(screen: Screen, count: Lanes) -> tuple[Lanes, Lanes]:
     """Keep the references that are within a limit. Returns their count, and that of such pairs."""
     kept, pairs = Variable(count.constant(0)), Variable(count.constant(0))
     for position in loop(count):
@@ -245,7 +247,7 @@ def _prune(screen: Screen, count: Lanes) -> Lanes:
         screen.live[kept.value] = reference
         kept.value += (lanes > 0).astype(np.int64)
         pairs.value += popcount(lanes)
-    return as_tuple([kept.value, pairs.value])
+    return kept.value, pairs.value
 
 
 @vectorized

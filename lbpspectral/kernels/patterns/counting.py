@@ -8,6 +8,7 @@ from ..simd import (
     Variable,
     loop,
     minimum,
+    pinned,
     register_bytes,
     total,
     when,
@@ -81,6 +82,7 @@ def _count_few(pattern: Pattern, tile: Tile, output: int, labels: Memory) -> Non
     spare_registers = 13 if lanes == 64 else 7
     stretch = 255 * lanes  # No byte can overflow within it.
     pixels = tile.rows * tile.width
+    ones = pinned(pixels.constant([1] * lanes, np.uint8))
     every_label = range(own_labels(pattern, output))
     for start in loop(pixels, stretch):
         for first in every_label[::spare_registers]:
@@ -89,11 +91,18 @@ def _count_few(pattern: Pattern, tile: Tile, output: int, labels: Memory) -> Non
             for position in loop(minimum(pixels - start, stretch), lanes):
                 run = (labels + start + position).load(lanes)
                 for label, count in counts.items():
-                    count.value += (run == label).astype(np.uint8)
+                    count.value = _plus_one_where(run == label, count.value, ones)
             for label, count in counts.items():
                 _credit(
                     pattern, tile, output, start.constant(label), count.value.astype(np.int32).sum()
                 )
+
+
+def _plus_one_where(condition: Lanes, count: Lanes, ones: Lanes) -> Lanes:
+    """AVX-512 has a masked addition, which LLVM uses only while it cannot see what is added."""
+    if register_bytes() == 64:
+        return where(condition, count + ones, count)
+    return count + condition.astype(np.uint8)
 
 
 def _count_some(pattern: Pattern, tile: Tile, output: int, labels: Memory) -> None:

@@ -1,8 +1,8 @@
-"""Codes of 8-bit images in float32, which fits twice as many pixels in a register, and stays exact.
+"""Codes in float32, which fits twice as many pixels in a register, and that are exact all the same.
 
-Rounding moves a sample by a known bound. At most offsets no 8-bit pixels can bring a sample
-that close to the center without a true tie, so its sign is certain. At the others a close call
-raises a doubt, and the block is compared again in float64.
+Rounding moves a sample by a known bound, so the level is lowered by as much. A sample below that is
+surely below the level, and one that is twice the bound above it is surely above. One in between
+raises a doubt, and is compared again in float64.
 """
 
 import math
@@ -11,43 +11,96 @@ from itertools import product
 
 import numpy as np
 
-from ..simd import Lanes, Memory, Variable, loop, minimum, register_bytes, where
-from .sampling import TIE, Circle, Surroundings, pack, taps
+from ..simd import Lanes, Memory, Variable, loop, minimum, pinned, register_bytes, where
+from .sampling import TIE, Block, Circle, Limits, Surroundings, pack, taps
+from .staging import BYTE_SCALE, MIDDLE_GRAY
 
-MIDDLE_GRAY = 128  # Planes are staged less this, which halves their size and so their rounding.
-_ROUNDING = MIDDLE_GRAY * 2.0**-24 * 1.001  # The most that one operation can move a sample.
+_UNIT = 2.0**-24  # The most that one operation can move a number, relative to its size.
+_ROUNDING = MIDDLE_GRAY * _UNIT * 1.001  # The same for a sample of bytes.
+_FLOAT_ROUNDINGS = 10  # Three for each axis, three for the level, and one to spare.
+_AT_LEAST_2 = 1 << 30  # The top bit of a float32's exponent.
+_SMALLEST_ERROR = 2.0**-100  # Well above what underflow can lose.
 
 
-class NarrowSurroundings(Surroundings):
-    """Surroundings in float32. After its planes lie as many that `mark_flat_squares` has filled."""
+def least_error(opposed: Lanes, tolerance: Lanes) -> Lanes:
+    """The part of the bound for floats that is the same for a whole tile.
 
-    _closest: Lanes | None = None
-    _margin = 0.0
+    Terms that cancel leave their rounding behind in a small sample, so it grows with a `Tile`'s
+    `opposed`. It also covers the absolute `tolerance` of a tie.
+    """
+    cancelled = 2 * opposed.astype(np.int32).view(np.float32)
+    floor = (2 * tolerance + _SMALLEST_ERROR).astype(np.float32)
+    return cancelled.multiply_add(_FLOAT_ROUNDINGS * _UNIT, floor)
+
+
+class FloatSurroundings(Surroundings):
+    """Pixels of any size and sign.
+
+    An excess is tested by its bits, among which negative floats lie above all positive ones.
+    """
+
+    def __init__(self, limits: Limits, block: Block, levels: Memory, least_error: Lanes) -> None:
+        super().__init__(limits, block, levels)
+        self._least_error = least_error
+        self._doubts: Lanes | None = None
+
+    def code(self, plane: int, circle: Circle, level: Lanes) -> Lanes:
+        error = abs(level).multiply_add(_FLOAT_ROUNDINGS * _UNIT, self._least_error)
+        lowered = level - error
+        closest = lowered.view(np.uint32)  # Only if this is 0 can an excess be -0, and be missed.
+        least_gain = 1.0
+
+        def excess(dy: float, dx: float) -> Lanes:
+            nonlocal closest, least_gain
+            sample = self.sample(plane, dy, dx)
+            if sample.gain == 1:  # It is a pixel, and has no rounding.
+                return sample.over(level)
+            closest = pinned(minimum(closest, sample.over(lowered).view(np.uint32)))
+            least_gain = min(least_gain, sample.gain)
+            return sample.over(lowered)
+
+        code = pack(excess, circle.offsets)
+        doubts = closest <= (error * (2 / least_gain)).view(np.uint32)
+        self._doubts = doubts if self._doubts is None else doubts | self._doubts
+        return code
+
+    def doubts(self) -> Lanes | None:
+        """The pixels whose codes so far may be wrong."""
+        return self._doubts
+
+
+class ByteSurroundings(Surroundings):
+    """8-bit pixels. After their planes lie as many that `mark_flat_squares` has filled.
+
+    At most offsets no pixels can bring a sample within rounding of a level without a true tie, so
+    its sign is certain. At the others, `BYTE_SCALE` brings every doubtful excess below 2, which one
+    bit of a float tells.
+    """
+
+    _are_clear: Lanes | None = None  # The bits that all excesses have in common.
 
     def code(self, plane: int, circle: Circle, level: Lanes) -> Lanes:
         def excess(dy: float, dx: float) -> Lanes:
             sample = self.sample(plane, dy, dx)
-            lowered = level.multiply_add(1 / sample.gain, -_error(dy, dx) / sample.gain)
-            found = sample.total - lowered
+            if sample.gain == 1:
+                return sample.over(level)
+            error = BYTE_SCALE * _error(dy, dx) / sample.gain
+            found = sample.total - level.multiply_add(1 / sample.gain, -error)
             if not is_certain(dy, dx):
+                assert error < 1
                 top, left = (min(math.floor(own), circle.reach - 1) for own in (dy, dx))
                 is_flat = self.block(self.limits.planes + plane, top, left)
                 bits = found.view(np.uint32) | is_flat.view(np.uint32)
-                self._closest = bits if self._closest is None else minimum(self._closest, bits)
-                self._margin = max(self._margin, 2 * _error(dy, dx) / sample.gain)
+                self._are_clear = (
+                    bits if self._are_clear is None else pinned(self._are_clear & bits)
+                )
             return found
 
         return pack(excess, circle.offsets)
 
-    def doubt(self) -> Lanes | None:
-        """Whether any code so far may be wrong; None if none can be.
-
-        As unsigned integers, the bits of negative floats lie above those of all positive ones.
-        """
-        if self._closest is None:
-            return None
-        limit = np.float32(self._margin).view(np.uint32)
-        return (self._closest <= int(limit)).any()
+    def doubts(self) -> Lanes | None:
+        """The pixels whose codes so far may be wrong; None if none can be."""
+        return None if self._are_clear is None else self._are_clear & _AT_LEAST_2 == 0
 
 
 def mark_flat_squares(

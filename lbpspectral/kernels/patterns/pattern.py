@@ -86,7 +86,7 @@ class Pattern:
 
     @property
     def only_circle(self) -> Circle | None:
-        """Its circle, if it only compares that with pixels. Then float32 serves 8-bit images."""
+        """Its circle, if it only compares that with pixels. Then it may be done in float32."""
         return None
 
     @property

@@ -3,7 +3,7 @@
 Only this part is compiled for each pattern. The loop over images in `scan` calls it by address.
 """
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,23 +12,24 @@ from ..simd import (
     Lanes,
     Memory,
     vectorized,
-    when,
 )
-from .comparing import compare, compare_narrow, drop_missing
+from .comparing import compare
 from .counting import add_up
 from .labeling import write
 from .pattern import Pattern
+from .staging import Staging
 from .tile import (
     Action,
     Tile,
 )
 
 
-def compile_program(pattern: Pattern, action: Action, is_narrow: bool) -> Callback:
+@cache
+def compile_program(pattern: Pattern, action: Action, staging: Staging) -> Callback:
     """A C function that takes the address of a `Tile`'s fields, as 64-bit integers."""
-    body = vectorized(partial(_emit, pattern, action, is_narrow))
+    body = vectorized(partial(_emit, pattern, action, staging))
     return callback(
-        _program, (pattern, action, is_narrow) if pattern.is_built_in else None, _body=body
+        _program, (pattern, action, staging) if pattern.is_built_in else None, _body=body
     )
 
 
@@ -40,14 +41,9 @@ def _program(arguments: int) -> None:
     _body(arguments)
 
 
-def _emit(pattern: Pattern, action: Action, is_narrow: bool, arguments: Lanes) -> None:
+def _emit(pattern: Pattern, action: Action, staging: Staging, arguments: Lanes) -> None:
     tile = Tile(*(Memory.at(arguments, np.int64)[i] for i in range(len(Tile._fields))))
-    if is_narrow and pattern.only_circle:
-        codes = compare_narrow(pattern, pattern.only_circle, tile)
-    else:
-        with when(tile.has_missing > 0):
-            drop_missing(pattern, tile)
-        codes = compare(pattern, tile)
+    codes = compare(pattern, staging, tile)
     if action == "count":
         add_up(pattern, tile, codes)
     else:

@@ -90,13 +90,12 @@ class Limits(Protocol):
 
 
 class Block(NamedTuple):
-    """Where `ROWS` by `lanes` pixels lie in the staged planes, and the type to compute in."""
+    """Where `ROWS` by `lanes` pixels lie in the staged planes."""
 
     corner: Memory
     plane_stride: int
     row_stride: int
     lanes: int
-    dtype: type
 
 
 class Surroundings:
@@ -179,7 +178,7 @@ class Surroundings:
         block = self._block
         offset = plane * block.plane_stride + dy * block.row_stride + dx
         if offset not in self._loaded:
-            self._loaded[offset] = (block.corner + offset).load(block.lanes).astype(block.dtype)
+            self._loaded[offset] = (block.corner + offset).load(block.lanes)
         return self._loaded[offset]
 
 

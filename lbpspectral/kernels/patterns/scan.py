@@ -1,7 +1,6 @@
 """Walk over images tile by tile, stage each tile as floats, and run a pattern's program on it."""
 
 import math
-import operator
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
@@ -9,31 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
-from ..jit import Callback, In, Strided, helper, kernel
-from ..simd import (
-    Lanes,
-    Memory,
-    Variable,
-    as_tuple,
-    call_address,
-    copy_row,
-    loop,
-    returning,
-    vectorized,
-    when,
-    where,
-)
-from .narrow import MIDDLE_GRAY
+from ..jit import In, Strided, helper, kernel
+from ..simd import Lanes, Memory, as_tuple, call_address, loop, returning, vectorized
 from .pattern import Pattern
 from .program import compile_program
 from .sampling import Tolerances, tolerances
+from .staging import Source, Staging, mark, narrowest, stage
 from .tile import (
     ALIGNMENT,
-    LANES,
-    MOST_CODES,
     RUN,
     Action,
     Tile,
+    buffers_bytes,
     label_type,
     tally_bytes,
     tile_shape,
@@ -57,11 +43,12 @@ class Plan(NamedTuple):
     tally_bytes: int
     buffer_bytes: int
     label_bytes: int  # 0 if it counts.
-    is_narrow: int  # 1 if planes are staged as float32.
+    staging: int
 
 
-# A `Tile` of the numbers that its lanes will stand for.
+# Tuples of the numbers that their lanes will stand for.
 _Arguments: Callable[..., Tile] = Tile
+_Source: Callable[..., Source] = Source
 
 
 class Scan(NamedTuple):
@@ -105,8 +92,7 @@ class Scan(NamedTuple):
         levels = _tolerances(images.dtype)
         if thresholds is not None:
             levels = np.hstack([levels.repeat(len(thresholds), 0), thresholds], dtype=float)
-        is_bytes = images.dtype.char == "B" and math.isnan(missing)
-        plan, _, planes, level_count = _plan(pattern, action, is_bytes)
+        plan, planes, level_count = _plan(pattern, action, images.dtype, math.isnan(missing))
         if (images.shape[1], levels.shape[1]) != (planes, level_count):
             raise ValueError(
                 f"{pattern} declares {planes} plane(s) and {pattern.thresholds} threshold(s), "
@@ -128,14 +114,15 @@ def _tolerances(dtype: np.dtype) -> np.ndarray:
 
 @lru_cache(None)
 def _plan(
-    pattern: Pattern, action: Action, is_bytes: bool
-) -> tuple[np.ndarray, Callback, int, int]:
-    """The plan, the program that must outlive it, and how many planes and levels it reads.
+    pattern: Pattern, action: Action, dtype: np.dtype, is_unmarked: bool
+) -> tuple[np.ndarray, int, int]:
+    """The plan, and how many planes and levels it reads.
 
-    The cache also keeps the pattern alive, and with it the table whose address the plan holds.
+    Caches keep alive the program and the pattern's table, whose addresses the plan holds.
     """
-    is_narrow = is_bytes and pattern.is_built_in and pattern.only_circle is not None
-    program = compile_program(pattern, action, is_narrow)
+    may_be_narrow = is_unmarked and pattern.is_built_in and pattern.only_circle is not None
+    staging = narrowest(dtype) if may_be_narrow else Staging.WIDE
+    program = compile_program(pattern, action, staging)
     shape = tile_shape(pattern)
     table = pattern.table if action == "count" else None
     plan = Plan(
@@ -148,12 +135,12 @@ def _plan(
         plane_stride=shape.plane_stride,
         row_stride=shape.row_stride,
         tally_bytes=tally_bytes(pattern),
-        buffer_bytes=(MOST_CODES + pattern.outputs) * shape.buffer_bytes,
+        buffer_bytes=buffers_bytes(pattern),
         label_bytes=0 if action == "count" else label_type(pattern, action).itemsize,
-        is_narrow=is_narrow,
+        staging=staging,
     )
     level_count = _TOLERANCES + pattern.thresholds
-    return np.array(plan, np.int64), program, pattern.planes, level_count
+    return np.array(plan, np.int64), pattern.planes, level_count
 
 
 @partial(kernel, allocates=True)
@@ -173,7 +160,7 @@ def _scan(
     plane_bytes = 8 * plan.plane_stride * plan.planes
     keep_bytes = plan.tile_rows * plan.tile_columns + RUN
     cleared_bytes = plane_bytes + keep_bytes + RUN + plan.tally_bytes
-    memory = np.empty(64 + cleared_bytes + plan.buffer_bytes, np.uint8)
+    memory = np.empty(64 + cleared_bytes + plan.buffer_bytes + plane_bytes, np.uint8)
     planes = (_start(memory) + 63) & -64
     keep = planes + plane_bytes
     fault = keep + keep_bytes
@@ -186,22 +173,24 @@ def _scan(
                 for x in range(left, right, plan.tile_columns):
                     columns = min(plan.tile_columns, right - x)
                     width = (columns + ALIGNMENT - 1) & -ALIGNMENT
-                    has_missing = 0
-                    for plane in range(plan.planes):
-                        has_missing |= _stage(
-                            images,
-                            _address(images, image, plane, y) + x * images.strides[3],
-                            images.strides[2],
-                            images.strides[3],
-                            rows + 2 * plan.reach,
-                            columns + 2 * plan.reach,
-                            planes + (4 if plan.is_narrow else 8) * plane * plan.plane_stride,
-                            plan.row_stride,
-                            missing,
-                            plan.is_narrow,
-                        )
-                    source = _address(mask, image, y, x) if mask.size else 0
-                    _mark(source, mask.strides[1], mask.strides[2], rows, columns, width, keep)
+                    source = _Source(
+                        address=_address(images, image, 0, y) + x * images.strides[3],
+                        plane_step=images.strides[1],
+                        row_step=images.strides[2],
+                        pixel_step=images.strides[3],
+                        planes=plan.planes,
+                        rows=rows + 2 * plan.reach,
+                        columns=columns + 2 * plan.reach,
+                        ahead=plan.tile_rows * images.strides[2],
+                    )
+                    strides = plan.plane_stride, plan.row_stride
+                    has_missing, opposed = stage(
+                        images, source, planes, strides, plan.staging, missing
+                    )
+                    own_mask = _address(mask, image, y, x) if mask.size else 0
+                    mark(own_mask, mask.strides[1:], (rows, columns), width, keep)
+                    out_row = y if plan.label_bytes else box
+                    is_last = y + rows == bottom and x + columns == right
                     tile = _Arguments(
                         planes=planes,
                         levels=_start(levels) + image % len(levels) * levels.strides[0],
@@ -209,9 +198,7 @@ def _scan(
                         fault=fault,
                         scratch=fault + RUN,
                         table=plan.table,
-                        out=_address(
-                            out, image, y if plan.label_bytes else box, x * plan.label_bytes
-                        ),
+                        out=_address(out, image, out_row, x * plan.label_bytes),
                         weights=_address(weights, image, y, 8 * x),
                         rows=rows,
                         columns=columns,
@@ -219,7 +206,8 @@ def _scan(
                         out_row_step=out.strides[1] // max(plan.label_bytes, 1),
                         out_plane_step=plane_step,
                         has_missing=has_missing,
-                        is_last=np.int64(y + rows == bottom and x + columns == right),
+                        opposed=opposed,
+                        is_last=np.int64(is_last),
                     )
                     _run(plan.program, tile)
     return memory[fault - _start(memory)] > 0
@@ -245,90 +233,6 @@ def _unpack(plan: Memory) -> Lanes:
 def _clear(address: Lanes, size: Lanes) -> None:
     for offset in loop(size, RUN):
         Memory.at(address, np.uint8)[offset] = size.constant([0] * RUN, np.uint8)
-
-
-def _centered(pixels: Lanes) -> Lanes:
-    return pixels.astype(np.int32) - MIDDLE_GRAY
-
-
-def _copy_rows(
-    source: Memory,
-    steps: tuple[Lanes, Lanes],
-    size: tuple[Lanes, Lanes],
-    target: Memory,
-    stride: Lanes,
-    convert: Callable[[Lanes], Lanes] = lambda values: values,
-) -> None:
-    """Copy and convert a block whose rows and pixels lie `steps` bytes apart."""
-    dtype, start = source.dtype, source.view(np.uint8)
-    with when(steps[1] == dtype.itemsize):
-        for y in loop(size[0]):
-            copy_row((start + y * steps[0]).view(dtype), target + y * stride, size[1], 16, convert)
-    with when(~(steps[1] == dtype.itemsize)):
-        for y in loop(size[0]):
-            for x in loop(size[1]):
-                target[y * stride + x] = convert(
-                    (start + y * steps[0] + x * steps[1]).view(dtype)[0]
-                )
-
-
-@returning(types.int64)
-def _stage(
-    images: Memory,
-    source: Lanes,
-    row_step: Lanes,
-    pixel_step: Lanes,
-    rows: Lanes,
-    columns: Lanes,
-    target: Lanes,
-    stride: Lanes,
-    missing: Lanes,
-    is_narrow: Lanes,
-) -> Lanes:
-    """Convert a block to floats, with NaN for `missing`. Returns 1 unless all is finite."""
-    plane, size = Memory.at(target, np.float64), (rows, columns)
-    pixels, steps = Memory.at(source, images.dtype), (row_step, pixel_step)
-    with when(is_narrow == 0):
-        _copy_rows(pixels, steps, size, plane, stride)
-    if images.dtype == np.uint8:
-        with when(is_narrow > 0):
-            _copy_rows(pixels, steps, size, plane.view(np.float32), stride, _centered)
-    total = Variable(missing.constant([0] * LANES, np.uint64))
-    with when(missing == missing):
-        for y in loop(rows):
-            for x in loop(columns, LANES):
-                values = (plane + y * stride + x).load(LANES)
-                plane[y * stride + x] = where(values == missing, np.nan, values)
-    with when((missing == missing) | (images.dtype.kind == "f")):
-        for x in loop(columns, LANES):
-            for y in loop(rows):  # Adding 1 to a full exponent carries into the sign.
-                bits = (plane + y * stride + x).load(LANES).view(np.uint64)
-                total.value |= (bits & (0x7FF << 52)) + (1 << 52)
-    # Stale values beyond the block's edge can raise a false alarm, which only costs time.
-    return (total.value.reduce(operator.or_) >> 63).view(np.int64)
-
-
-@vectorized
-def _mark(
-    mask: Lanes,
-    row_step: Lanes,
-    pixel_step: Lanes,
-    rows: Lanes,
-    columns: Lanes,
-    width: Lanes,
-    target: Lanes,
-) -> None:
-    """Mark the pixels that count: those inside the tile, and inside the mask if there is one."""
-    keep = Memory.at(target, np.uint8)
-    lane = rows.constant([*range(ALIGNMENT)])
-    edge = (lane < columns - (width - ALIGNMENT)).astype(np.uint8)
-    for position in loop(rows * width, RUN):
-        keep[position] = rows.constant([1] * RUN, np.uint8)
-    for y in loop(rows):
-        keep[(y + 1) * width - ALIGNMENT] = edge
-    keep[rows * width] = rows.constant([0] * RUN, np.uint8)
-    with when(mask > 0):
-        _copy_rows(Memory.at(mask, np.uint8), (row_step, pixel_step), (rows, columns), keep, width)
 
 
 @vectorized

@@ -36,8 +36,8 @@ class Shape(NamedTuple):
 
 
 def tile_shape(pattern: Pattern) -> Shape:
-    """Small enough for the first-level cache, unless the surroundings would outweigh the tile."""
-    rows = max(16, 4 * pattern.reach)
+    """About the size of a first-level cache, unless the surroundings would outweigh the tile."""
+    rows = max(32, 4 * pattern.reach)
     columns = max(128, 16 * -(-pattern.reach // 2))  # Together, a whole number of runs.
     row_stride = columns + -(-2 * pattern.reach // ALIGNMENT) * ALIGNMENT
     return Shape(rows, columns, (rows + 2 * pattern.reach) * row_stride, row_stride)
@@ -50,7 +50,7 @@ class Tile(NamedTuple):
     levels: Lanes
     keep: Lanes  # One byte a pixel, zero where it must not count; rows are `width` apart.
     fault: Lanes  # One byte, set if a label lies beyond its histogram.
-    scratch: Lanes  # Zeroed tallies, then room for the codes and the labels.
+    scratch: Lanes  # Zeroed tallies, then room for the codes, the labels and widened planes.
     table: Lanes
     out: Lanes  # The histograms, or the tile's first label.
     weights: Lanes  # The tile's first weight.
@@ -59,7 +59,8 @@ class Tile(NamedTuple):
     width: Lanes  # `columns`, rounded up to the `ALIGNMENT`.
     out_row_step: Lanes  # In elements, like the next.
     out_plane_step: Lanes
-    has_missing: Lanes
+    has_missing: Lanes  # Or values that are too large for the type of the planes.
+    opposed: Lanes  # A float32's bits: how far the pixels reach on both sides of 0.
     is_last: Lanes  # Of its box.
 
 
@@ -81,3 +82,11 @@ def label_type(pattern: Pattern, action: Action) -> np.dtype:
 def buffer_of(pattern: Pattern, tile: Tile, index: int, dtype: np.dtype) -> Memory:
     offset = tally_bytes(pattern) + index * tile_shape(pattern).buffer_bytes
     return Memory.at(tile.scratch + offset, dtype)
+
+
+def buffers_bytes(pattern: Pattern) -> int:
+    return (MOST_CODES + pattern.outputs) * tile_shape(pattern).buffer_bytes
+
+
+def widened_planes(pattern: Pattern, tile: Tile) -> Memory:
+    return Memory.at(tile.scratch + tally_bytes(pattern) + buffers_bytes(pattern), np.float64)

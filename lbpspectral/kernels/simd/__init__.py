@@ -5,19 +5,30 @@ emits one LLVM vector instruction. So its Python loops unroll, and its Python nu
 constants. LLVM maps the vectors onto whatever the processor has: AVX-512, AVX2 or NEON.
 """
 
-from .control import Variable, as_tuple, call_address, copy_row, loop, returning, vectorized, when
+from .control import (
+    Variable,
+    as_tuple,
+    call_address,
+    loop,
+    returning,
+    returning_pair,
+    vectorized,
+    when,
+)
+from .copying import copy_block, copy_row
 from .lanes import (
     Lanes,
     concatenate,
     first_lanes,
     maximum,
     minimum,
+    pinned,
     popcount,
     register_bytes,
     total,
     where,
 )
-from .memory import Memory
+from .memory import Memory, Number, Values
 from .signs import negative_bits
 from .sorting import sort
 from .transposing import transpose
@@ -25,19 +36,24 @@ from .transposing import transpose
 __all__ = [
     "Lanes",
     "Memory",
+    "Number",
+    "Values",
     "Variable",
     "as_tuple",
     "call_address",
     "concatenate",
+    "copy_block",
     "copy_row",
     "first_lanes",
     "loop",
     "maximum",
     "minimum",
     "negative_bits",
+    "pinned",
     "popcount",
     "register_bytes",
     "returning",
+    "returning_pair",
     "sort",
     "total",
     "transpose",

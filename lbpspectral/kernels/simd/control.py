@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 from llvmlite import ir
@@ -10,7 +10,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..numba_internals import code_generation, numpy_type
-from .lanes import Lanes
+from .lanes import Lanes, register_bytes
 from .memory import Memory
 
 
@@ -31,33 +31,30 @@ class Variable:
         self._like.builder.store(value.ir, self._slot)
 
 
-def loop(stop: Lanes, step: int = 1) -> Iterator[Lanes]:
-    """`range(0, stop, step)` at run time: the body is emitted once."""
-    start, stride = stop.constant(0).ir, stop.constant(step).ir
-    with code_generation().for_range_slice(stop.builder, start, stop.ir, stride) as (index, _):
+def loop(stop: Lanes, step: int = 1, unroll: bool = True) -> Iterator[Lanes]:
+    """`range(0, stop, step)` at run time: the body is emitted once.
+
+    LLVM may `unroll` it, which costs a loop of few turns more than it gains.
+    """
+    builder, start, stride = stop.builder, stop.constant(0).ir, stop.constant(step).ir
+    with code_generation().for_range_slice(builder, start, stop.ir, stride) as (index, _):
         yield stop.like(index)
+        last = builder.block
+    if not unroll:
+        last.terminator.set_metadata("llvm.loop", _without_unrolling(builder.module))
+
+
+def _without_unrolling(module: ir.Module) -> ir.MDValue:
+    """A loop's options are a node of its own, whose first item is that node itself."""
+    option = module.add_metadata(["llvm.loop.unroll.disable"])
+    node = module.add_metadata([f"loop {len(module.metadata)}"])
+    node.operands = (node, option)
+    return node
 
 
 def when(condition: Lanes) -> AbstractContextManager[object]:
     """`if` at run time."""
     return condition.builder.if_then(condition.ir)
-
-
-def copy_row(
-    source: Memory,
-    target: Memory,
-    count: Lanes,
-    lanes: int,
-    convert: Callable[[Lanes], Lanes] = lambda values: values,
-) -> None:
-    """Copy and convert `count` values. The last vector overlaps the one before it."""
-    with when(count >= lanes):
-        for x in loop(count - lanes, lanes):
-            target[x] = convert((source + x).load(lanes))
-        target[count - lanes] = convert((source + (count - lanes)).load(lanes))
-    with when(count < lanes):
-        for x in loop(count):
-            target[x] = convert(source[x])
 
 
 def call_address(function: Lanes, fields: Sequence[Lanes]) -> None:
@@ -80,6 +77,10 @@ class Intrinsic(Protocol):
     """A vectorized function as kernels see it: it takes arrays, numbers and tuples of them."""
 
     def __call__(self, *arguments: object) -> int: ...
+
+
+class PairIntrinsic(Protocol):
+    def __call__(self, *arguments: object) -> tuple[int, int]: ...
 
 
 def vectorized(
@@ -106,6 +107,8 @@ def vectorized(
             ]
             return memory
 
+        # Otherwise a spilled register may lie across two cache lines.
+        builder.function.attributes.alignstack = register_bytes()
         unpack = code_generation().unpack_tuple
         result = function(*map(wrap, signature.args[0], unpack(builder, values[0])))
         return context.get_dummy_value() if result is None else result.ir
@@ -119,3 +122,9 @@ def vectorized(
 def returning(returns: types.Type) -> Callable[[Callable[..., Lanes]], Intrinsic]:
     """`vectorized`, for a function whose result is a scalar of the Numba type `returns`."""
     return lambda function: vectorized(function, returns)
+
+
+def returning_pair(function: Callable[..., tuple[Lanes, Lanes]]) -> PairIntrinsic:
+    """`vectorized`, for a function whose result is two 64-bit integers."""
+    paired = vectorized(lambda *own: as_tuple(function(*own)), types.UniTuple(types.int64, 2))
+    return cast("PairIntrinsic", paired)

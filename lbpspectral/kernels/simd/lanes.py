@@ -190,6 +190,27 @@ def concatenate(parts: list[Lanes]) -> Lanes:
     return low.like(low.builder.shuffle_vector(low.ir, high.ir, order))
 
 
+def registers(values: Lanes) -> list[Lanes]:
+    """The parts that fill one register each."""
+    lanes = min(register_bytes() // values.dtype.itemsize, values.count)
+    return [values[own] for own in np.arange(values.count).reshape(-1, lanes).tolist()]
+
+
+def pinned(values: Lanes) -> Lanes:
+    """The same values, which x86 code then computes here and in full.
+
+    LLVM would put off a long chain of steps until it has all their inputs, and spill those.
+    """
+    if not has_feature("avx2"):
+        return values
+
+    def pin(own: Lanes) -> Lanes:
+        signature = ir.FunctionType(own.ir.type, [own.ir.type])
+        return own.like(own.builder.asm(signature, "", "=v,0", [own.ir], side_effect=True))
+
+    return concatenate([pin(own) for own in registers(values)])
+
+
 def minimum(a: Numbers, b: Numbers | float) -> Numbers:
     return where(a < b, a, b)
 

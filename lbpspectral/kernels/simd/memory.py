@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
 import numpy as np
 from llvmlite import ir
 from numpy.typing import DTypeLike
@@ -56,6 +58,14 @@ class Memory:
         """`count` lanes, of which those beyond the `available` elements are 0."""
         return self.load(count, first_lanes(count, available))
 
+    def gather(self, count: int, step: Lanes) -> Lanes:
+        """`count` elements that lie `step` bytes apart."""
+        vector = ir.Constant(ir_type(self.dtype, count), None)
+        for lane in range(count):
+            element = (self.view(np.uint8) + step * lane).view(self.dtype)[0]
+            vector = self.builder.insert_element(vector, element.ir, ir.IntType(32)(lane))
+        return Lanes(self.builder, vector, self.dtype)
+
     def store(self, value: Lanes, where: Lanes | None = None) -> None:
         """Convert and store the lanes, or only those that are true in `where`."""
         value = value.astype(self.dtype)
@@ -74,3 +84,8 @@ class Memory:
 
     def _vector(self, count: int) -> ir.Value:
         return self.builder.bitcast(self.ir, ir_type(self.dtype, count).as_pointer())
+
+
+# The fields of a named tuple are arrays and numbers in a kernel, and otherwise when vectorized.
+Values = TypeVar("Values", np.ndarray, Memory)
+Number = TypeVar("Number", float, Lanes)

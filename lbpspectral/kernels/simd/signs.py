@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .lanes import Lanes, concatenate, register_bytes, total, where
+from .lanes import Lanes, concatenate, pinned, register_bytes, registers, total, where
 
 Later = Callable[[], Lanes]  # Computed only when its turn comes, so that few registers are held.
 
@@ -39,7 +39,7 @@ def _by_shifts(values: Sequence[Later]) -> Lanes:
     """AVX-512 moves a sign into a word with one funnel shift."""
     word = _high_words(values[-1]()) >> 31
     for value in reversed(values[:-1]):
-        word = word.call("fshl", _high_words(value()), 1)
+        word = pinned(word.call("fshl", _high_words(value()), 1))
     return word
 
 
@@ -51,14 +51,13 @@ def _by_averages(values: Sequence[Later]) -> Lanes:
         own = value()
         mask = _high_words(where(own < 0, own.constant(-1, f"i{own.dtype.itemsize}"), 0))
         halves = mask.view(np.uint16)
-        word = _average(halves.constant(0) if word is None else word, halves)
+        word = pinned(_average(halves.constant(0) if word is None else word, halves))
     assert word is not None
     return word.view(np.uint32) >> (32 - len(values))
 
 
 def _average(first: Lanes, second: Lanes) -> Lanes:
     """A register at a time, or LLVM does not see the one instruction that does it."""
-    lanes = register_bytes() // first.dtype.itemsize
-    registers = np.arange(first.count).reshape(-1, min(lanes, first.count)).tolist()
-    sums = (first[own].astype(np.uint32) + second[own].astype(np.uint32) for own in registers)
+    pairs = zip(registers(first), registers(second))
+    sums = (a.astype(np.uint32) + b.astype(np.uint32) for a, b in pairs)
     return concatenate([((own + 1) >> 1).astype(np.uint16) for own in sums])
