@@ -42,40 +42,36 @@ def test_bytes_give_the_codes_of_wider_integers(points, radius, sampling):
         assert np.array_equal(ls.lbp(image, points, radius, sampling=sampling), wide)
 
 
-def hard_floats(random, points, radius):
-    """Noise in which a few centers, or many, lie within rounding of one of their neighbors."""
-    image = random.uniform(0.1, 1, (150, 290))
-    image[:, 140:] *= random.choice([-1, 1], (150, 150))
-    image = image.astype(np.float32)
-    reach = int(np.ceil(radius))
-    for y in range(reach, 150 - reach - 1, 2 * reach + 2):
-        spacing = 2 * reach + 2 if y > 100 else 97
-        for x in range(reach, 290 - reach - 1, spacing):
-            angle = 2 * np.pi * random.integers(points) / points
-            top, down = divmod(y - radius * np.sin(angle), 1)
-            left, right = divmod(x + radius * np.cos(angle), 1)
-            square = image[int(top) : int(top) + 2, int(left) : int(left) + 2]
-            if x >= 140 and min(down, right, 1 - down, 1 - right) > 0.01:  # Let the terms cancel.
-                square[0, 0] = 0
-                rest = square @ [1 - right, right] @ [1 - down, down]
-                square[0, 0] = -rest / ((1 - right) * (1 - down))
-            for _ in range(30):  # The center may be one of the square.
-                image[y, x] = square @ [1 - right, right] @ [1 - down, down]
-    return image
+def close_floats(random, points, radius, cancel, count=4000):
+    """Patches whose center lies within rounding of neighbor 1, whose terms may `cancel`."""
+    reach, angle = int(np.ceil(radius)), 2 * np.pi / points
+    top, down = divmod(reach - radius * np.sin(angle), 1)
+    left, right = divmod(reach + radius * np.cos(angle), 1)
+    weights = np.outer([1 - down, down], [1 - right, right])
+    patches = random.uniform(0.5, 1, (count, 2 * reach + 1, 2 * reach + 1)).astype(np.float32)
+    squares = patches[:, int(top) : int(top) + 2, int(left) : int(left) + 2]
+    if cancel:
+        squares[:, 0, 1] -= 0.999 * (squares * weights).sum((1, 2)) / weights[0, 1]
+    for _ in range(30):  # The center may be one of the square.
+        patches[:, reach, reach] = (squares * weights).sum((1, 2))
+    return patches
 
 
 @pytest.mark.parametrize(("points", "radius"), [(8, 1), (16, 2), (24, 3), (7, 1.3)])
-@pytest.mark.parametrize("unit", [1, 2.0**-140, 2.0**-100, 2.0**-20, 2.0**117, 2.0**124])
+@pytest.mark.parametrize("unit", [1, 2.0**-140, 2.0**-100, 2.0**-20, 2.0**115, 2.0**123])
 def test_float32_gives_the_codes_of_float64(points, radius, unit):
     random = np.random.default_rng(0)
     last_bits = 1 + random.integers(0, 3, (71, 133)) * 2.0**-23
     zeros = random.choice([-0.0, 0.0, 1, -(2.0**-9)], (71, 133), p=[0.45, 0.45, 0.05, 0.05])
     holes = np.where(random.random((71, 133)) < 0.001, np.nan, random.random((71, 133)))
-    for image in (hard_floats(random, points, radius), last_bits, -last_bits, zeros, holes):
+    patches = [close_floats(random, points, radius, cancel) for cancel in (False, True)]
+    few_ties = random.integers(0, 3000, (150, 290)) / 3000
+    for image in (*patches, -patches[0], last_bits, -last_bits, zeros, holes, few_ties):
         narrow = (image.astype(float) * unit).astype(np.float32)
-        assert np.array_equal(
-            *(ls.lbp(own, points, radius) for own in (narrow, narrow.astype(float)))
+        found, expected = (
+            ls.lbp(own, points, radius, axes=(-2, -1)) for own in (narrow, narrow.astype(float))
         )
+        assert np.array_equal(found, expected)
 
 
 @pytest.mark.parametrize("dtype", ["u2", "i2", "i1"])
