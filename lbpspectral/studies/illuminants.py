@@ -195,22 +195,28 @@ def summary(result: xr.Dataset) -> xr.Dataset:
 
 @dataclass
 class _Described:
-    """Each descriptor's (row, feature), with each row's class, light and side of the split."""
+    """Each descriptor's (row, feature), training rows first, and each row's class and light."""
 
     features: list[np.ndarray]
     classes: np.ndarray
-    lights: np.ndarray
-    train: np.ndarray
+    lights: np.ndarray  # Positions among the `light_names`.
+    light_names: list[str]
+    training_rows: int
+
+    def light_numbers(self, names: list[str]) -> list[int]:
+        return [self.light_names.index(name) for name in names]
 
 
-def _score(described: _Described, job: tuple[int, Metric, list[str], list[str]]) -> list[float]:
+def _score(described: _Described, job: tuple[int, Metric, list[str], list[str]]) -> np.ndarray:
     """The accuracy under each test light, for one descriptor and one training set."""
     index, metric, train_lights, test_lights = job
-    table, first = described.features[index], int(described.train.sum())
-    chosen = np.flatnonzero(np.isin(described.lights[:first], train_lights))
+    table, first = described.features[index], described.training_rows
+    is_chosen = np.isin(described.lights[:first], described.light_numbers(train_lights))
+    chosen = np.flatnonzero(is_chosen)
     nearest = nearest_neighbors(table[first:], table[chosen], metric)[0]
     right = are_right(nearest, described.classes[chosen], described.classes[first:])
-    return [right[described.lights[first:] == name].mean() for name in test_lights]
+    lights, tested = described.lights[first:], described.light_numbers(test_lights)
+    return np.bincount(lights, right)[tested] / np.bincount(lights)[tested]
 
 
 def _training_first(textures: TextureSet) -> TextureSet:
@@ -226,9 +232,9 @@ def _photographed(
         three_channels(i, 2) if any(d.needs_color for d in fitted) else i for i in textures.images
     ]
     described = features(images, fitted, Request(textures.space, workers=workers))
-    return _Described(
-        list(map(np.asarray, described)), textures.labels, textures.lights, textures.train
-    )
+    names, lights = np.unique(textures.lights, return_inverse=True)
+    tables = list(map(np.asarray, described))
+    return _Described(tables, textures.labels, lights, names.tolist(), int(textures.train.sum()))
 
 
 def _simulated(
@@ -256,13 +262,14 @@ def _simulated(
     check_memory(shape, np.float32, "Use fewer images, lights or descriptors at once.")
     table = FeatureTable(groups)
     run_jobs(_describe, (relighter, fitted), jobs, workers, progress, "Describing", table.collect)
-    # Rows run by image, then light: like queries in a row find their references in the cache.
+    # Rows run by image, then light: like queries in a row rule out the same references.
     rows = [
         table.features[index].reshape(count * len(textures), -1) for index in range(len(fitted))
     ]
     classes = np.unique(textures.labels, return_inverse=True)[1]
-    lights = np.tile(relighter.view.labels, len(textures))
-    return _Described(rows, classes.repeat(count), lights, textures.train.repeat(count))
+    lights = np.tile(np.arange(count), len(textures))
+    training_rows = count * int(textures.train.sum())
+    return _Described(rows, classes.repeat(count), lights, relighter.view.labels, training_rows)
 
 
 def _describe(shared: tuple[Relighter, list[Descriptor]], job: tuple) -> list[np.ndarray]:

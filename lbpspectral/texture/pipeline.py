@@ -46,13 +46,12 @@ class Pipeline:
 
     @staticmethod
     def of(descriptors: Sequence[Descriptor]) -> "Pipeline":
-        """A single descriptor keeps its pipeline, since small images take less time than one."""
-        if len(descriptors) > 1:
-            return Pipeline(descriptors)
+        """The first descriptor keeps its last pipeline, since small images take less time."""
         kept = vars(descriptors[0])
-        if "_pipeline" not in kept:
-            kept["_pipeline"] = Pipeline(descriptors)
-        return kept["_pipeline"]
+        pipeline = kept.get("_pipeline")
+        if pipeline is None or [*map(id, pipeline.descriptors)] != [*map(id, descriptors)]:
+            pipeline = kept["_pipeline"] = Pipeline(tuple(descriptors))
+        return pipeline
 
     def run(self, planes: Planes, space: Space, pool: Pool, workers: int | None) -> list[Array]:
         """Each descriptor's (..., feature), (..., region, feature) or (..., y, x, feature)."""
