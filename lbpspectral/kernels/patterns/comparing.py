@@ -1,6 +1,7 @@
 """The first step of a tile's program: each pixel's codes, left in buffers."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -159,6 +160,7 @@ def _blocks(
 def _store_codes(
     pattern: Pattern, tile: Tile, around: Surroundings, y: Lanes, x: Lanes
 ) -> list[np.dtype]:
+    _ask_for_later_pixels(pattern, tile, y, x)
     codes = [own.astype(np.uint8) if own.dtype == bool else own for own in pattern.compare(around)]
     if len(codes) > MOST_CODES:
         raise ValueError(f"{pattern} gives {len(codes)} codes; at most {MOST_CODES} fit.")
@@ -167,6 +169,13 @@ def _store_codes(
         for row in range(ROWS):
             buffer[tile.width * row] = _row(code, row)
     return [code.dtype for code in codes]
+
+
+def _ask_for_later_pixels(pattern: Pattern, tile: Tile, y: Lanes, x: Lanes) -> None:
+    """They then come from memory while this tile is worked on."""
+    later = Memory.at(tile.later, np.uint8) + y * tile.later_row_step + x * tile.later_pixel_step
+    for plane, row in product(range(pattern.planes), range(ROWS)):
+        (later + tile.later_plane_step * plane + tile.later_row_step * row).prefetch()
 
 
 def _row(block: Lanes, row: int) -> Lanes:

@@ -181,7 +181,6 @@ def _scan(
                         planes=plan.planes,
                         rows=rows + 2 * plan.reach,
                         columns=columns + 2 * plan.reach,
-                        ahead=plan.tile_rows * images.strides[2],
                     )
                     strides = plan.plane_stride, plan.row_stride
                     has_missing, opposed = stage(
@@ -191,6 +190,9 @@ def _scan(
                     mark(own_mask, mask.strides[1:], (rows, columns), width, keep)
                     out_row = y if plan.label_bytes else box
                     is_last = y + rows == bottom and x + columns == right
+                    later = _address(images, image, 0, y + rows + 2 * plan.reach)
+                    if y + rows == bottom:
+                        later = _address(images, image + 1, 0, top)
                     tile = _Arguments(
                         planes=planes,
                         levels=_start(levels) + image % len(levels) * levels.strides[0],
@@ -208,6 +210,10 @@ def _scan(
                         has_missing=has_missing,
                         opposed=opposed,
                         is_last=np.int64(is_last),
+                        later=later + x * source.pixel_step,
+                        later_plane_step=source.plane_step,
+                        later_row_step=source.row_step,
+                        later_pixel_step=source.pixel_step,
                     )
                     _run(plan.program, tile)
     return memory[fault - _start(memory)] > 0

@@ -52,7 +52,6 @@ class Source(NamedTuple):
     planes: Lanes
     rows: Lanes
     columns: Lanes
-    ahead: Lanes  # How far off the pixels lie that a later tile will read.
 
 
 @returning_pair
@@ -78,7 +77,6 @@ def stage(
                 Memory.at(target, dtype) + plane * plane_stride,
                 row_stride,
                 convert,
-                source.ahead,
             )
 
     with when(staging == Staging.WIDE):

@@ -62,6 +62,10 @@ class Tile(NamedTuple):
     has_missing: Lanes  # Or values that are too large for the type of the planes.
     opposed: Lanes  # A float32's bits: how far the pixels reach on both sides of 0.
     is_last: Lanes  # Of its box.
+    later: Lanes  # The address of pixels that a later tile will stage, which may not exist.
+    later_plane_step: Lanes  # In bytes, like the next two.
+    later_row_step: Lanes
+    later_pixel_step: Lanes
 
 
 def tally_bytes(pattern: Pattern) -> int:

@@ -34,11 +34,10 @@ def copy_block(
     target: Memory,
     stride: Lanes,
     convert: Convert = _unchanged,
-    ahead: Lanes | None = None,
 ) -> None:
     """Copy a block whose rows and values lie `steps` bytes apart, to rows `stride` values apart.
 
-    `convert` may see a value twice. What lies `ahead` bytes further on is asked for meanwhile.
+    `convert` may see a value twice.
     """
     (row_step, step), (rows, columns) = steps, size
     start, itemsize = source.view(np.uint8), source.dtype.itemsize
@@ -47,8 +46,6 @@ def copy_block(
         for y in loop(rows, unroll=False):
             row = start + y * row_step
             for x in _starts(columns, lanes):
-                if ahead is not None:
-                    (row + x * step + ahead).prefetch()
                 target[y * stride + x] = convert(load((row + x * step).view(source.dtype)))
 
     is_long = columns >= _LANES
