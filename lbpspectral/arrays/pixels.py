@@ -83,11 +83,12 @@ def relabel(
     labels: ArrayLike,
     name: str,
     attrs: Mapping[str, object],
+    **along_last: xr.Variable,
 ) -> xr.DataArray:
     """`data` with the leading dimensions and coordinates of `source`, and a new last one."""
     old = source.dims[-1]
-    coords = {k: v.variable for k, v in source.coords.items() if old not in v.dims and k != last}
+    coords = {k: v for k, v in source.coords.variables.items() if old not in v.dims and k != last}
     dims = (*source.dims[:-1], last)
     if last in source.dims[:-1]:
         raise ValueError(f"The input already has a {last!r} dimension; rename it.")
-    return xr.DataArray(data, {**coords, last: labels}, dims, name, attrs)
+    return xr.DataArray(data, {**coords, last: labels, **along_last}, dims, name, attrs)

@@ -7,8 +7,8 @@ import xarray as xr
 
 from ..arrays.checks import is_lazy
 from ..arrays.threads import slices, spread
-from ..kernels.recovery.bands import spectral_errors
 from ..kernels.recovery.difference import differences
+from ..kernels.recovery.errors import spectral_errors
 from .illuminants import IlluminantLike, is_one_illuminant
 from .reflectances import as_fractions, reflectance_cube
 from .view import View

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays.checks import native, real_array
 from ..arrays.pixels import label_pixels, map_pixels, relabel
-from ..kernels.recovery.bands import BandWeights, weigh_bands
+from ..kernels.recovery.weighing import BandWeights, on_weighted_bands, weigh
 from .wavelengths import axis, nanometers, with_wavelengths
 
 _SIGMA_PER_FWHM = 1 / np.sqrt(8 * np.log(2))
@@ -53,7 +53,8 @@ def resample(
     if not isinstance(cube, xr.DataArray):
         raise TypeError("cube must be a DataArray with a wavelength coordinate.")
     cube = with_wavelengths(label_pixels("cube", cube, "wavelength"), "cube")
-    old, centers = cube["wavelength"].values, nanometers(wavelengths)
+    old = cube.coords.variables["wavelength"].values
+    centers = nanometers(wavelengths)
     if len(old) < 2 or centers.min() < old[0] or centers.max() > old[-1]:
         raise ValueError(
             f"wavelengths run from {centers.min():g} to {centers.max():g} nm, but the spectra to "
@@ -65,15 +66,16 @@ def resample(
     widths = np.zeros(len(centers)) if fwhm is None else _widths(fwhm, len(centers))[order]
     weights = band_weights(old, centers[order], widths)
     dtype = np.result_type(cube.dtype, np.float32)
-    task = partial(_resample_block, BandWeights.of(weights, dtype))
+    task = partial(_resample_block, on_weighted_bands(weights, dtype))
     data = map_pixels(task, cube.data, (1, len(centers)), dtype, _BLOCK_VALUES // len(old), workers)
-    result = relabel(cube, data[0], "wavelength", axis(centers[order]), "", cube.attrs)
-    result.name = cube.name
+    more = {}
     if fwhm is not None:
-        result.coords["fwhm"] = "wavelength", widths, {"units": "nm"}
+        more["fwhm"] = xr.Variable("wavelength", widths, {"units": "nm"})
     if "good_band" in cube.coords:
         is_bad = ~cube["good_band"].values.astype(bool)
-        result.coords["good_band"] = "wavelength", ~weights[:, is_bad].any(1)
+        more["good_band"] = xr.Variable("wavelength", ~weights[:, is_bad].any(1))
+    result = relabel(cube, data[0], "wavelength", axis(centers[order]), "", cube.attrs, **more)
+    result.name = cube.name
     return result
 
 
@@ -99,4 +101,4 @@ def _widths(fwhm: ArrayLike, count: int) -> np.ndarray:
 
 
 def _resample_block(weights: BandWeights, spectra: np.ndarray, out: np.ndarray) -> None:
-    weigh_bands(native(spectra), weights, out[0])
+    weigh(native(spectra), weights, out[0])

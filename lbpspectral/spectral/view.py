@@ -10,7 +10,7 @@ import xarray as xr
 from ..arrays.checks import choose, is_lazy
 from ..arrays.pixels import map_pixels, relabel
 from ..arrays.types import Array
-from ..kernels.recovery.rendering import integrate
+from ..kernels.recovery.weighing import on_all_bands, weigh
 from ..version import __version__
 from .cameras import CAMERAS, CameraLike, is_fitted
 from .cameras import camera as one_camera
@@ -61,7 +61,7 @@ class View:
         """Fill `out` with colors: encoded, unless Eq. 6 must scale them first."""
         is_encoded = self.space.curve and self.normalize == "white"
         linear = np.empty_like(out) if is_encoded else out
-        integrate(spectra, self.weights[light] * scale, linear)
+        weigh(spectra, on_all_bands(self.weights[light] * scale, spectra.dtype), linear)
         if is_encoded:
             self.space.encode_into(linear, out)
 
@@ -99,9 +99,9 @@ class View:
             "white_balance": int(self.white_balance),
             "lbpspectral_version": __version__,
         }
+        if "illuminant" in source.coords and "illuminant" not in source.dims:
+            source = source.drop_vars("illuminant")  # It named the light of an earlier rendering.
         image = relabel(source, data[0], "channel", self.channels, name="image", attrs=attrs)
-        if "illuminant" not in image.dims:  # It named the light of an earlier rendering.
-            image = image.drop_vars("illuminant", errors="ignore")
         if not self.many:
             return image
         if "illuminant" in image.dims:

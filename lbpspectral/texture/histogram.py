@@ -111,11 +111,9 @@ def lbp_histogram(
         histogram = _cached_histogram(*arguments)
     except TypeError:  # An argument with no hash goes on to the checks.
         histogram = _histogram(*arguments)
-    is_plain = (
-        mask is grid is regions is window is step is missing is border is axes is workers is None
-    )
+    is_plain = mask is grid is regions is window is step is missing is border is axes is None
     found: Array | xr.DataArray
-    if is_plain and is_small(image, histogram.part.margin):
+    if is_plain and is_small(image, histogram.part.margin, workers):
         found = histogram.of_one(image)
     else:
         request = Request(None, mask, grid, regions, window, step, axes, workers)

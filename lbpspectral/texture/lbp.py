@@ -10,6 +10,7 @@ from ..arrays.checks import one_of
 from ..arrays.layout import Axes, Layout, check_fits, single_planes
 from ..arrays.mapper import Raster, Writer, fill
 from ..arrays.pieces import PIECE, WHOLE_IMAGE, Cutting, Piece, Planes
+from ..arrays.threads import worker_count
 from ..arrays.types import Array, Data, Unlabeled
 from ..kernels.patterns.magnitudes import Variance
 from ..kernels.patterns.pattern import Pattern
@@ -103,7 +104,7 @@ def lbp(
     """
     part = bordered_part(signs(circle(points, radius, sampling), mapping), border)
     dtype = label_type(part.pattern, "code")
-    if border is axes is workers is None and is_small(image, part.margin):
+    if border is axes is None and is_small(image, part.margin, workers):
         height, width = image.shape
         out = np.empty((1, height - 2 * part.margin, width - 2 * part.margin), dtype)
         Scan(part.pattern, image[None, None]).write_codes(out)
@@ -166,8 +167,10 @@ def local_variance(
     return _labeled(variances, layout, part, "variance", {"points": points, "radius": radius})
 
 
-def is_small(image: object, margin: int) -> TypeGuard[np.ndarray]:
+def is_small(image: object, margin: int, workers: int | None) -> TypeGuard[np.ndarray]:
     """Whether a kernel can take it as it is. The mapper would take longer than the work."""
+    if workers is not None:
+        worker_count(workers)
     if type(image) is not np.ndarray or image.ndim != 2:
         return False
     is_one_piece = image.size <= PIECE and min(image.shape) > 2 * margin

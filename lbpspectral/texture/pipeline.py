@@ -44,6 +44,12 @@ class Pipeline:
     def __reduce__(self) -> tuple[type, tuple[Sequence[Descriptor]]]:
         return Pipeline, (self.descriptors,)
 
+    def __dask_tokenize__(self) -> tuple[object, ...]:
+        """Otherwise dask names its tasks by pickling the pipeline and building it again."""
+        from dask.base import normalize_token
+
+        return "Pipeline", normalize_token(list(self.descriptors))
+
     @staticmethod
     def of(descriptors: Sequence[Descriptor]) -> "Pipeline":
         """The first descriptor keeps its last pipeline, since small images take less time."""

@@ -15,6 +15,7 @@ from ..simd import (
     Number,
     Values,
     Variable,
+    aligned,
     loop,
     minimum,
     register_bytes,
@@ -74,15 +75,6 @@ def room_for(count: int, plan: Arrangement) -> Arranged:
         masses=aligned((len(plan.edges) - 1, count)),
         sizes=np.empty(count, np.float32),
     )
-
-
-def aligned(shape: tuple[int, int]) -> np.ndarray:
-    """Empty float32 that starts a cache line, so that no vector lies across two."""
-    line = 64
-    size = 4 * shape[0] * shape[1]
-    memory = np.empty(size + line, np.uint8)
-    start = -memory.ctypes.data % line
-    return memory[start : start + size].view(np.float32).reshape(shape)
 
 
 def arranged(vectors: np.ndarray, plan: Arrangement) -> Arranged:

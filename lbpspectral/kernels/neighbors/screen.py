@@ -16,6 +16,7 @@ from ..simd import (
     Number,
     Values,
     Variable,
+    aligned,
     loop,
     maximum,
     minimum,
@@ -32,7 +33,6 @@ from .arranging import (
     TINY,
     Arranged,
     Arrangement,
-    aligned,
     block_size,
     room_for,
 )

@@ -28,7 +28,7 @@ from .lanes import (
     total,
     where,
 )
-from .memory import Memory, Number, Values
+from .memory import Memory, Number, Values, aligned
 from .signs import negative_bits
 from .sorting import sort
 from .transposing import transpose
@@ -39,6 +39,7 @@ __all__ = [
     "Number",
     "Values",
     "Variable",
+    "aligned",
     "as_tuple",
     "call_address",
     "concatenate",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +10,14 @@ from llvmlite import ir
 from numpy.typing import DTypeLike
 
 from .lanes import Lanes, declare, first_lanes, ir_type
+
+_CACHE_LINE = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
+    """An empty array that starts a cache line, so that no whole register of it lies across two."""
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
 class Memory:

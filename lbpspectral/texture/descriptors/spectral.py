@@ -9,7 +9,7 @@ from ...arrays.types import Array
 from ...kernels.patterns.binary import Signs
 from ...kernels.patterns.color import BandPair
 from ...kernels.patterns.sampling import Circle
-from ...kernels.recovery.rendering import integrate
+from ...kernels.recovery.weighing import on_all_bands, weigh
 from ..descriptor import Descriptor, Shares
 from ..parts import Part
 from ..planes import has_missing, plane
@@ -115,7 +115,7 @@ def _grouped(cubes: np.ndarray, magnitudes: np.ndarray | None) -> np.ndarray:
 def _product(spectra: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(group, pixel), the same for equal spectra wherever they lie."""
     out = np.empty((len(spectra), len(weights)), spectra.dtype)
-    integrate(spectra, weights, out)
+    weigh(spectra, on_all_bands(weights, spectra.dtype), out)
     return out.T
 
 
