@@ -92,7 +92,9 @@ def kernel(
         version = versions.get(key)
         if version is None:
             signature = tuple(map(_numba_type, kinds, arguments))
-            compiler = partial(numba.njit, signature, nogil=True, _nrt=allocates, **_OPTIONS)
+            compiler = partial(
+                numba.njit, signature, nogil=True, no_cfunc_wrapper=True, _nrt=allocates, **_OPTIONS
+            )
             with _lock:
                 if key not in versions:
                     identity = (signature, label) if is_here else None

@@ -7,12 +7,12 @@ from ..kernels.recovery.bianco import basis, solver
 from ..kernels.recovery.bianco.model import Model, workspace
 from ..kernels.recovery.metamer import STIFF, bounding
 from ..kernels.recovery.palette import distinct
-from ..kernels.simd.vectors import BLOCK, padded
+from ..kernels.simd.vectors import BLOCK, padded, zeros
 from .sensor import Sensor
 
 THRESHOLD = 0.8  # On the min-max normalized likelihood.
 CONDITION = 10.0  # How many times more than V₀ an adaptive basis may amplify a color.
-_JOB = 2**19  # Colors times bands.
+_JOB = 2**20  # Colors times bands.
 
 
 class Bianco2010:
@@ -35,7 +35,7 @@ class Bianco2010:
             raise ValueError("training spans fewer than the 6 dimensions that bianco2010 needs.")
         units = training / np.linalg.norm(training, axis=1, keepdims=True)
         spare = -len(training) % BLOCK
-        self._likelihoods = np.pad(lift @ units.T, ((0, 0), (0, spare)), "edge").copy()
+        self._likelihoods = padded(np.pad(lift @ units.T, ((0, 0), (0, spare)), "edge"))
         self._model = Model(
             weights=padded(weights),
             white=weights.sum(1),
@@ -50,7 +50,7 @@ class Bianco2010:
 
     def __call__(self, xyz: np.ndarray, out: np.ndarray) -> None:
         """Recover finite colors, (color, 3), into `out`, (color, band)."""
-        row = np.empty(self._likelihoods.shape[1])
+        row = zeros(self._likelihoods.shape[1])
         selected = np.empty((len(xyz), len(row) // BLOCK), np.uint32)
         basis.select(xyz, self._likelihoods, THRESHOLD, row, selected)
         # An adaptive basis depends only on the selection, so it is derived once a group.
@@ -64,6 +64,6 @@ class Bianco2010:
                 workspace(self._model),
                 bounding(self._model.axes, np.full(3, STIFF)),
             )
-            solver.solve(xyz, order[part], groups, selections, self._model, *work, out)
+            solver.solve(xyz, order[part], groups[order[part]], selections, self._model, *work, out)
 
         spread(solve, slices(len(xyz), _JOB // max(out.shape[1], 64)))

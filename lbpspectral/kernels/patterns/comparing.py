@@ -127,10 +127,10 @@ def _widen(
     shape, lanes = tile_shape(pattern), ALIGNMENT // 2
     scale = BYTE_SCALE if staging == Staging.BYTES else 1
     narrow, wide = Memory.at(tile.planes, np.float32), widened_planes(pattern, tile)
-    for plane in loop(tile.rows.constant(pattern.planes), unroll=False):
-        for y in loop(rows[1] - rows[0], unroll=False):
+    for plane in loop(tile.rows.constant(pattern.planes)):
+        for y in loop(rows[1] - rows[0]):
             first = plane * shape.plane_stride + (rows[0] + y) * shape.row_stride + columns[0]
-            for x in loop(columns[1] - columns[0], lanes, unroll=False):
+            for x in loop(columns[1] - columns[0], lanes):
                 wide[first + x] = (narrow + first + x).load(lanes) * (1 / scale)
 
 

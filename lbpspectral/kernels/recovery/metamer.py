@@ -6,7 +6,7 @@ import numpy as np
 
 from ..jit import helper
 from ..simd import Lanes, Memory, Variable, loop, vectorized, where
-from ..simd.vectors import clip, combine, dot, mix
+from ..simd.vectors import clip, combine, dot, mix, zeros
 
 STIFF = 1e-10  # The softness of an exact value. It is not 0, so an impossible one has an answer.
 
@@ -37,7 +37,7 @@ def bounding(axes: np.ndarray, softness: np.ndarray) -> Bounding:
         gradient=np.zeros(count),
         step=np.zeros(count),
         hessian=np.zeros((count, count)),
-        shift=np.zeros(bands),
+        shift=zeros(bands),
         line=np.zeros(2),
     )
 

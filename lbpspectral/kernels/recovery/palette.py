@@ -6,8 +6,10 @@ import numpy as np
 
 from ..jit import In, Out, kernel
 from ..simd import Lanes, Memory, Variable, first_lanes, loop, maximum, vectorized, where
+from ..simd.vectors import prefetch_row
 
 _LANES = 32
+_AHEAD = 16
 
 
 def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -20,13 +22,17 @@ def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _distinct(rows: In, slots: Out, found: Out, index: Out) -> int:
+    """`index` first holds each row's slot, so that this can be asked for ahead."""
     count, last = 0, len(slots) - 1
     for row in range(len(rows)):
         key = np.uint64(0)
         for column in range(rows.shape[1]):
             key = (key ^ np.uint64(rows[row, column])) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> np.uint64(32)
-        slot = np.int64(key) & last
+        index[row] = np.int64(key) & last
+    for row in range(len(rows)):
+        prefetch_row(slots, index[min(row + _AHEAD, len(rows) - 1)])
+        slot = np.int64(index[row])
         while slots[slot] >= 0:
             same = True
             for column in range(rows.shape[1]):

@@ -91,9 +91,9 @@ def _weigh_blocks(spectra: Memory, weights: BandWeights, room: Memory, out: Memo
 def _turn_in(spectra: Memory, bands: Lanes, lanes: int, columns: Memory) -> None:
     """From (pixel, band) to (band, pixel)."""
     block = _REGISTERS * lanes
-    for lane in loop(bands.constant(block), lanes, unroll=False):
+    for lane in loop(bands.constant(block), lanes):
         corner = spectra + lane * bands
-        for position in loop(bands, lanes, unroll=False):
+        for position in loop(bands, lanes):
             for row in range(lanes):  # As much as is read here, of the next block.
                 (corner + block * bands + (position + row) * lanes).prefetch()
             start = minimum(position, bands - lanes)
@@ -103,10 +103,10 @@ def _turn_in(spectra: Memory, bands: Lanes, lanes: int, columns: Memory) -> None
 
 
 def _add_up(old: Memory, weights: BandWeights, block: int, new: Memory) -> None:
-    for band in loop(weights.starts.shape[0] - 1, unroll=False):
+    for band in loop(weights.starts.shape[0] - 1):
         start = weights.starts[band]
         total = Variable(band.constant([0] * block, new.dtype))
-        for step in loop(weights.starts[band + 1] - start, unroll=False):
+        for step in loop(weights.starts[band + 1] - start):
             values = (old + weights.bands[start + step] * block).load(block)
             total.value = values.multiply_add(weights.weights[start + step], total.value)
         new[band * block] = total.value
@@ -115,8 +115,8 @@ def _add_up(old: Memory, weights: BandWeights, block: int, new: Memory) -> None:
 def _turn_out(columns: Memory, bands: Lanes, lanes: int, pixels: Memory) -> None:
     """From (band, pixel) to (pixel, band). What a short pixel overruns, the next one rewrites."""
     block = _REGISTERS * lanes
-    for lane in loop(bands.constant(block), lanes, unroll=False):
-        for position in loop(bands, lanes, unroll=False):
+    for lane in loop(bands.constant(block), lanes):
+        for position in loop(bands, lanes):
             start = maximum(minimum(position, bands - lanes), 0)
             corner = columns + start * block + lane
             square = transpose([(corner + band * block).load(lanes) for band in range(lanes)])

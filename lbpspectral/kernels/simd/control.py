@@ -31,17 +31,16 @@ class Variable:
         self._like.builder.store(value.ir, self._slot)
 
 
-def loop(stop: Lanes, step: int = 1, unroll: bool = True) -> Iterator[Lanes]:
+def loop(stop: Lanes, step: int = 1) -> Iterator[Lanes]:
     """`range(0, stop, step)` at run time: the body is emitted once.
 
-    LLVM may `unroll` it, which costs a loop of few turns more than it gains.
+    LLVM is told not to unroll it, which would cost the short loops here more than it gains.
     """
     builder, start, stride = stop.builder, stop.constant(0).ir, stop.constant(step).ir
     with code_generation().for_range_slice(builder, start, stop.ir, stride) as (index, _):
         yield stop.like(index)
         last = builder.block
-    if not unroll:
-        last.terminator.set_metadata("llvm.loop", _without_unrolling(builder.module))
+    last.terminator.set_metadata("llvm.loop", _without_unrolling(builder.module))
 
 
 def _without_unrolling(module: ir.Module) -> ir.MDValue:

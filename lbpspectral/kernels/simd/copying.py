@@ -43,7 +43,7 @@ def copy_block(
     start, itemsize = source.view(np.uint8), source.dtype.itemsize
 
     def copy(lanes: int, load: Callable[[Memory], Lanes], step: Lanes | int) -> None:
-        for y in loop(rows, unroll=False):
+        for y in loop(rows):
             row = start + y * row_step
             for x in _starts(columns, lanes):
                 target[y * stride + x] = convert(load((row + x * step).view(source.dtype)))
@@ -62,7 +62,7 @@ def copy_block(
 
 def _starts(count: Lanes, lanes: int) -> Iterator[Lanes]:
     """Of vectors that cover `count` values. The last overlaps the one before it."""
-    yield from loop(count - lanes if lanes > 1 else count, lanes, unroll=False)
+    yield from loop(count - lanes if lanes > 1 else count, lanes)
     if lanes > 1:
         yield count - lanes
 

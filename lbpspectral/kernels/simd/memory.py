@@ -11,13 +11,13 @@ from numpy.typing import DTypeLike
 
 from .lanes import Lanes, declare, first_lanes, ir_type
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
     """An empty array that starts a cache line, so that no whole register of it lies across two."""
-    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % CACHE_LINE)
 
 
 class Memory:

@@ -5,15 +5,25 @@ from numba import types
 
 from .control import Variable, loop, returning, vectorized
 from .lanes import Lanes, minimum, where
-from .memory import Memory
+from .memory import CACHE_LINE, Memory, aligned
 
 BLOCK = 32
 
 
+def zeros(*shape: int) -> np.ndarray:
+    """Of float64, and `aligned`."""
+    array = aligned(shape, np.float64)
+    array[...] = 0
+    return array
+
+
 def padded(array: np.ndarray) -> np.ndarray:
-    """A contiguous copy whose last axis is a whole number of blocks."""
-    widths = [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % BLOCK)]
-    return np.ascontiguousarray(np.pad(array, widths))
+    """An `aligned` copy whose last axis is a whole number of blocks."""
+    length = array.shape[-1]
+    copy = aligned((*array.shape[:-1], length + -length % BLOCK), array.dtype)
+    copy[..., :length] = array
+    copy[..., length:] = 0
+    return copy
 
 
 @vectorized
@@ -26,6 +36,16 @@ def combine(rows: Memory, weights: Memory, out: Memory) -> None:
             values = (rows + row * length + start).load(BLOCK)
             total.value = values.multiply_add(weights[row].astype(rows.dtype), total.value)
         out[start] = total.value
+
+
+@vectorized
+def prefetch_row(array: Memory, row: Lanes) -> None:
+    """Ask for `array[row]` ahead of its use."""
+    length = array.strides[0]
+    first = array + row.astype(np.int64) * length
+    for start in loop(length, CACHE_LINE // array.dtype.itemsize):
+        (first + start).prefetch()
+    (first + (length - 1)).prefetch()
 
 
 @vectorized

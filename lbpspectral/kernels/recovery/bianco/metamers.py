@@ -23,8 +23,7 @@ def _rank_targets(color: np.ndarray, work: Work) -> float:
     length = math.sqrt(dot(base, base))
     for i in range(3):
         x[i] = color[i] / length
-    combine(work.overlaps[:3], x, work.targets[0])
-    _limits(work.targets, work.overlaps, work.scores[0])
+    _limits(x, work.overlaps, work.targets, work.scores[0])
     return length
 
 
@@ -110,9 +109,12 @@ def _inner(a: list[Lanes], b: list[Lanes]) -> Lanes:
 
 
 @vectorized
-def _limits(targets: Memory, overlaps: Memory, out: Memory) -> None:
-    """Minus the square of each training spectrum's best GFC, bounds aside."""
+def _limits(color: Memory, overlaps: Memory, targets: Memory, out: Memory) -> None:
+    """Fill `targets`, and `out` with minus the square of each one's best GFC, bounds aside."""
+    weights = [color[row] for row in range(3)]
     for start in loop(out.shape[0], BLOCK):
+        lifts = [(overlaps + overlaps.shape[1] * row + start).load(BLOCK) for row in range(3)]
+        targets[start] = _inner(lifts, weights)
         rows = _target_rows(targets, overlaps, start)
         out[start] = where(rows[0] > 0, _inner(rows, rows) * -1, 0)
 

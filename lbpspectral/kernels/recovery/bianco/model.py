@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...simd.vectors import BLOCK
+from ...simd.vectors import BLOCK, padded, zeros
 from . import projection
 
 
@@ -44,17 +44,17 @@ def workspace(model: Model) -> Work:
     rank, width = len(model.components), model.coordinates.shape[1]
     span = np.vstack([model.lift - model.lift @ model.blacks.T @ model.blacks, model.blacks])
     return Work(
-        span=span,
-        overlaps=span[:, : len(model.units)] @ model.units,
-        targets=np.zeros((1, training)),
-        scores=np.zeros((2, training)),
-        spectra=np.zeros((4, bands)),
-        walls=np.zeros((7, 2 * bands)),
-        slack=np.zeros(2 * bands),
-        vectors=np.zeros((8, 8)),
-        gram=np.zeros((rank, width)),
-        rest=np.zeros((rank, width)),
-        iteration=np.zeros((4, width)),
-        projection=np.zeros(projection.WORK_SHAPE),
+        span=padded(span),
+        overlaps=padded(span[:, : len(model.units)] @ model.units),
+        targets=zeros(1, training),
+        scores=zeros(2, training),
+        spectra=zeros(4, bands),
+        walls=zeros(7, 2 * bands),
+        slack=zeros(2 * bands),
+        vectors=zeros(8, 8),
+        gram=zeros(rank, width),
+        rest=zeros(rank, width),
+        iteration=zeros(4, width),
+        projection=zeros(*projection.WORK_SHAPE),
         held=np.zeros(training // BLOCK, np.uint32),
     )

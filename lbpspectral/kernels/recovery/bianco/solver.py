@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...jit import In, Out, helper, kernel
-from ...simd.vectors import combine, dot, mix, overshoot, store_clipped
+from ...simd.vectors import combine, dot, mix, overshoot, prefetch_row, store_clipped
 from ..metamer import Bounding, bound_metamer
 from .basis import invert, main_axes, update_gram
 from .metamers import bounded_metamer, free_metamer
@@ -14,6 +14,7 @@ from .nearest import nearest_color
 
 PENALTY = 100.0  # β and γ; α and δ are 1.
 VISIBLE = 1.0  # A color difference, in ΔE94.
+_AHEAD = 4  # Colors that are asked for before their turn, since they lie anywhere.
 
 
 @kernel
@@ -28,11 +29,14 @@ def solve(
     bounding: Bounding,
     out: Out,
 ) -> None:
-    """Recover the colors that `order` lists; it keeps those of one group together."""
+    """Recover the colors that `order` lists. `groups` goes with it, and comes in runs."""
     group = -1
-    for index in order:
-        if groups[index] != group:
-            group = groups[index]
+    for position in range(len(order)):
+        index, later = order[position], order[min(position + _AHEAD, len(order) - 1)]
+        prefetch_row(xyz, later)
+        prefetch_row(out, later)
+        if groups[position] != group:
+            group = groups[position]
             _adapt(selections[group], model, work)
         color, spectrum = xyz[index], work.spectra[0]
         if color[0] == color[1] == color[2] == 0:
