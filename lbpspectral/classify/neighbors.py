@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..arrays.checks import is_lazy, one_of, real_array, whole_number
 from ..arrays.threads import worker_count
 from ..arrays.types import Array, Data, Unlabeled
+from ..spectral.reflectances import good_in_all
 from .search import METRICS, Metric, search
 
 
@@ -186,15 +187,11 @@ def _without_bad_bands(queries: Data, references: Data) -> tuple[Data, Data]:
     """Spectra that carry the same wavelengths, less the bands that either marks as bad."""
     if not (isinstance(queries, xr.DataArray) and isinstance(references, xr.DataArray)):
         return queries, references
-    both = queries, references
-    flags = [own["good_band"].values for own in both if "good_band" in own.coords]
-    are_spectra = all(_feature_dim(own) == "wavelength" for own in both)
-    if not (
-        flags and are_spectra and queries.sizes["wavelength"] == references.sizes["wavelength"]
-    ):
-        return both
-    is_good = np.all(flags, axis=0)
-    return queries.isel(wavelength=is_good), references.isel(wavelength=is_good)
+    are_spectra = _feature_dim(queries) == _feature_dim(references) == "wavelength"
+    if not (are_spectra and queries.sizes["wavelength"] == references.sizes["wavelength"]):
+        return queries, references
+    bands = good_in_all(queries, references)
+    return queries.isel(wavelength=bands), references.isel(wavelength=bands)
 
 
 def _check_feature_names(queries: Data, references: Data) -> None:

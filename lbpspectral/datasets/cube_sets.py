@@ -12,20 +12,18 @@ from ..arrays.pixels import label_pixels
 from ..arrays.stacks import stacked_if_alike
 from ..io.cubes import open_cube
 from ..io.files import is_zarr, visible
-from ..io.images import image_files
 from ..io.netcdf_write import SUFFIXES as NETCDF_SUFFIXES
 from ..io.tiff import TIFF_SUFFIXES
-from ..spectral.wavelengths import with_wavelengths
+from ..spectral.reflectances import good_in_all
+from ..spectral.wavelengths import are_same_bands, with_wavelengths
 
 _SUFFIXES = (*NETCDF_SUFFIXES, ".mat", ".hdr")
-_SAME_BAND = 0.01  # In nm.
 
 Cubes = np.ndarray | xr.DataArray | Sequence[np.ndarray] | Sequence[xr.DataArray]
 
 
-def are_cubes(images: Cubes) -> bool:
-    each = [images] if getattr(images, "ndim", 0) > 1 else images
-    return any("wavelength" in getattr(own, "dims", ()) for own in each)
+def are_cubes(arrays: Sequence[object]) -> bool:
+    return any("wavelength" in getattr(own, "dims", ()) for own in arrays)
 
 
 def on_one_grid(
@@ -36,21 +34,19 @@ def on_one_grid(
         cubes = cubes.transpose(..., "y", "x", "wavelength").compute()
     each = [_one(f"Cube {index}", own, wavelengths) for index, own in enumerate(cubes)]
     grid = each[0]["wavelength"].values
-    is_good = np.ones(len(grid), bool)
     for index, cube in enumerate(each):
         own = cube["wavelength"].values
-        if own.shape != grid.shape or abs(own - grid).max() > _SAME_BAND:
+        if not are_same_bands(own, grid):
             raise ValueError(
                 f"The cubes are on different grids: cube 0 has {_described(grid)}, and cube "
                 f"{index} has {_described(own)}. Bring them to one with ls.resample."
             )
-        is_good &= np.asarray(cube.coords.get("good_band", True), bool)
     stated = {units or str(own.attrs.get("units", "1")) for own in each}
     if len(stated) > 1 and not stated <= {"1", "unknown"}:
         raise ValueError(f"The cubes are in different units: {', '.join(sorted(stated))}.")
-    bands = slice(None) if is_good.all() else is_good
+    bands = good_in_all(*each)
     values = stacked_if_alike([native(own.values[..., bands]) for own in each])
-    return values, grid[is_good], max(stated)
+    return values, grid[bands], max(stated)
 
 
 def _one(subject: str, cube: ArrayLike, wavelengths: ArrayLike | None) -> xr.DataArray:
@@ -64,15 +60,14 @@ def _described(grid: np.ndarray) -> str:
     return f"{len(grid)} bands from {grid[0]:g} to {grid[-1]:g} nm"
 
 
-def cube_files(folder: Path, has_wavelengths: bool) -> list[Path]:
-    """The cubes at any depth; none if the folder is one of images.
+def cube_files(folder: Path, images: list[Path], has_wavelengths: bool) -> list[Path]:
+    """The cubes at any depth; none if the folder is one of `images`, which lists those that it has.
 
     Images may be previews of cubes, and MATLAB or HDF5 files may be notes on images. So where
     there are both, the first such file must open as a cube.
     """
     entries = list(_entries(folder))
     cubes = [own for own in entries if own.suffix.lower() in _SUFFIXES or own.is_dir()]
-    images = image_files(folder, deep=True)
     tiffs = [own for own in images if own.suffix.lower() in TIFF_SUFFIXES]
     if cubes and (has_wavelengths or not images or _opens(cubes[:1])):
         described = {own.with_suffix("") for own in cubes}

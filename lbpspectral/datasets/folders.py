@@ -39,8 +39,9 @@ def load(
     folder = _folder(root)
     if any(folder.glob("*/train.txt")):
         return outex(folder)
-    cubes = cube_files(folder, has_wavelengths=wavelengths is not None)
-    files = cubes or image_files(folder, deep=True)
+    images = image_files(folder, deep=True)
+    cubes = cube_files(folder, images, has_wavelengths=wavelengths is not None)
+    files = cubes or images
     loose = [file for file in files if file.parent == folder]
     is_nested = len(files) > 2 * len(loose)
     if not cubes:

@@ -82,11 +82,11 @@ class TextureSet:
     ) -> None:
         if len(images) == 0:
             raise ValueError("images is empty.")
-        if wavelengths is None and not are_cubes(images):
+        given = [images] if getattr(images, "ndim", 0) > 1 else list(images)
+        if wavelengths is None and not are_cubes(given):
             pixels = _images(images)
         else:
             pixels, wavelengths, units = on_one_grid(images, wavelengths, units)
-        given = [images] if getattr(images, "ndim", 0) > 1 else list(images)
         if len(spaces := {color_space(space, image).name for image in given}) > 1:
             raise ValueError(f"The images are in different spaces: {', '.join(sorted(spaces))}.")
         light = _own_light(given) if illuminant is None else illuminant

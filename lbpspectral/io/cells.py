@@ -46,7 +46,11 @@ def split(text: str, decimal: str | None) -> Cells:
     lines = _lines(text)
     sample = [line[:400] for line in list(lines.values())[:: len(lines) // 50 + 1]]
     delimiters = "\t;| " if decimal == "," and '"' not in text else "\t;|, "
-    delimiter = max(delimiters, key=lambda mark: sum(_numeric_share(s, mark) for s in sample))
+
+    def merit(mark: str) -> float:
+        return sum(_numeric_share(line, mark) for line in sample if mark in line)
+
+    delimiter = max(delimiters, key=merit)
     data = [line for line in sample if re.match(r"\s*\d+,", line)]
     is_in_doubt = delimiter == "," and decimal is None and len(data) > 2
     if is_in_doubt and all(map(_TWO_KINDS_OF_COMMA.fullmatch, data)):

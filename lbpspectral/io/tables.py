@@ -140,6 +140,8 @@ def _repeats_axis(axis: Axis, column: int, header: np.ndarray) -> bool:
     if values.min() <= 0:
         return False
     is_near = 0.5 < values.min() / grid.min() < 2
+    if not (is_near or titles):
+        return False
     jitter = min(np.median(abs(np.diff(grid))) / 4, grid.max() / 1000)
     if is_near and abs(values - grid).max() <= jitter:
         return True

@@ -8,7 +8,7 @@ from ..arrays.checks import real_array
 from ..arrays.pixels import label_pixels
 from .curves import resample
 from .reflectances import HIGHEST, reflectance_values
-from .wavelengths import nanometers, with_wavelengths
+from .wavelengths import are_same_bands, nanometers, with_wavelengths
 
 
 def to_reflectance(
@@ -71,7 +71,7 @@ def _reference(argument: str, value: ArrayLike, cube: xr.DataArray) -> xr.Variab
     own = None if "wavelength" in value.coords else cube.wavelength
     reference = with_wavelengths(label_pixels(argument, value, "wavelength"), argument, own)
     grid = np.sort(nanometers(cube.wavelength))
-    if reference.shape[-1] != len(grid) or not np.allclose(reference.wavelength, grid, atol=0.01):
+    if not are_same_bands(reference["wavelength"].values, grid):
         raise ValueError(f"{argument} must have the same wavelengths as the cube.")
     spare = [dim for dim, size in reference.sizes.items() if cube.sizes.get(dim) != size]
     if "x" in spare and "x" in cube.dims and reference.sizes["x"] > cube.sizes["x"]:

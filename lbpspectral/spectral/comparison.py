@@ -10,8 +10,9 @@ from ..arrays.threads import slices, spread
 from ..kernels.recovery.difference import differences
 from ..kernels.recovery.errors import spectral_errors
 from .illuminants import IlluminantLike, is_one_illuminant
-from .reflectances import as_fractions, reflectance_cube
+from .reflectances import as_fractions, good_in_all, reflectance_cube
 from .view import View
+from .wavelengths import are_same_bands
 
 _MEASURES = {
     "rmse": {"long_name": "root mean square error"},
@@ -77,18 +78,15 @@ def compare(
 
 
 def _shared_bands(cube: xr.DataArray, truth: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
-    ours, theirs = cube["wavelength"].values, truth["wavelength"].values
-    if len(ours) != len(theirs) or not np.allclose(ours, theirs, rtol=0, atol=0.01):
+    if not are_same_bands(cube["wavelength"].values, truth["wavelength"].values):
         raise ValueError(
             "cube and truth have different bands. Use ls.resample(truth, cube.wavelength) first."
         )
     truth = truth.assign_coords(wavelength=cube["wavelength"].variable)
-    flags = [own["good_band"].values for own in (cube, truth) if "good_band" in own.coords]
-    if not flags:
-        return cube, truth
-    if not (is_good := np.all(flags, axis=0)).any():
+    bands = good_in_all(cube, truth)
+    if cube["wavelength"][bands].size == 0:
         raise ValueError("cube and truth have no good band in common.")
-    return cube.isel(wavelength=is_good), truth.isel(wavelength=is_good)
+    return cube.isel(wavelength=bands), truth.isel(wavelength=bands)
 
 
 def _measure(

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 import xarray as xr
@@ -75,9 +74,11 @@ def trace(
 
     top = white_level(getattr(image, "dtype", pixels.dtype))
     count = pixels.shape[-1]
-    whites = None if white is None else _each_value("white", white, len(lights), count) / top
-    if whites is not None:
-        _check_white(whites * top, np.size(cast("ArrayLike", white)), len(lights), top)
+    whites = None
+    if white is not None:
+        stored_whites = _each_value("white", white, len(lights), count)
+        _check_white(stored_whites, np.size(white), len(lights), top)
+        whites = stored_whites / top
     if noise is not None:
         deviations = _each_value("noise", noise, len(lights), count) / top
     else:  # Integers are at least rounded.

@@ -75,9 +75,13 @@ def reflectance_cube(
 
 
 def good_bands(cube: xr.DataArray) -> xr.DataArray:
-    if "good_band" not in cube.coords:
-        return cube
-    return cube.isel(wavelength=cube["good_band"].values.astype(bool))
+    return cube.isel(wavelength=good_in_all(cube)) if "good_band" in cube.coords else cube
+
+
+def good_in_all(*cubes: xr.DataArray) -> np.ndarray | slice:
+    """An index of the bands that none of some cubes on one grid marks as bad."""
+    flags = [own["good_band"].values for own in cubes if "good_band" in own.coords]
+    return slice(None) if np.all(flags) else np.all(flags, axis=0)
 
 
 def as_fractions(argument: str, cube: xr.DataArray) -> xr.DataArray:

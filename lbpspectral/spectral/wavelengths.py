@@ -10,6 +10,7 @@ DEFAULT_GRID = np.arange(400.0, 701.0, 10.0)
 ATTRIBUTES = {"units": "nm", "standard_name": "radiation_wavelength", "long_name": "wavelength"}
 SHORTEST, LONGEST = 100.0, 30_000.0  # Narrower than a factor of 1000, so a unit can be inferred.
 
+_SAME_BAND = 0.01
 _UNITS = {
     spelling + plural: factor
     for factor, spellings in {
@@ -61,6 +62,11 @@ def nanometers(
     if len(repeats := ordered[1:][ordered[1:] == ordered[:-1]]):
         raise ValueError(f"Duplicate wavelengths in {argument}: {repeats[0]:g} nm comes twice.")
     return result
+
+
+def are_same_bands(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two grids in nm differ by no more than their rounding in a file."""
+    return first.shape == second.shape and bool((abs(first - second) <= _SAME_BAND).all())
 
 
 def axis(grid: np.ndarray) -> xr.Variable:
