@@ -68,15 +68,15 @@ def _encode(pixels: np.ndarray, file: Path, quality: int) -> None:
     from PIL import Image
 
     suffix, (height, width) = file.suffix.lower(), pixels.shape[:2]
-    if suffix == ".png":
+    if suffix == ".png" and pixels.dtype == np.uint16:  # Pillow writes no 16-bit color.
         file.write_bytes(imagecodecs.png_encode(pixels))
     elif suffix in TIFF_SUFFIXES:
         kind = "minisblack" if pixels.ndim == 2 else "rgb"
         tifffile.imwrite(file, pixels, photometric=kind, compression="zlib")
-    elif suffix in NETPBM_SUFFIXES:  # Pillow writes no 16-bit color.
+    elif suffix in NETPBM_SUFFIXES:  # Nor does it here.
         header = f"P{3 + pixels.ndim} {width} {height} {np.iinfo(pixels.dtype).max}\n"
         file.write_bytes(header.encode() + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes())
-    elif suffix == ".ras":  # Nor Sun raster: BGR rows of an even number of bytes.
+    elif suffix == ".ras":  # Sun raster: BGR rows of an even number of bytes.
         rows = (pixels if pixels.ndim == 2 else pixels[..., ::-1]).reshape(height, -1)
         rows = np.pad(rows, ((0, 0), (0, rows.shape[1] % 2)))
         fields = [0x59A66A95, width, height, 8 if pixels.ndim == 2 else 24, rows.size, 1, 0, 0]

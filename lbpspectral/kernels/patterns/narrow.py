@@ -6,7 +6,8 @@ raises a doubt, and is compared again in float64.
 """
 
 import math
-from functools import cache
+import operator
+from functools import cache, reduce
 from itertools import product
 
 import numpy as np
@@ -39,7 +40,7 @@ class FloatSurroundings(Surroundings):
     An excess is tested by its bits, among which negative floats lie above all positive ones.
     """
 
-    def __init__(self, limits: Limits, block: Block, levels: Memory, least_error: Lanes) -> None:
+    def __init__(self, limits: Limits, least_error: Lanes, block: Block, levels: Memory) -> None:
         super().__init__(limits, block, levels)
         self._least_error = least_error
         self._doubts: Lanes | None = None
@@ -70,14 +71,17 @@ class FloatSurroundings(Surroundings):
 
 
 class ByteSurroundings(Surroundings):
-    """8-bit pixels. After their planes lie as many that `mark_flat_squares` has filled.
+    """8-bit pixels. With `has_marks`, as many planes from `mark_flat_squares` follow theirs.
 
     At most offsets no pixels can bring a sample within rounding of a level without a true tie, so
     its sign is certain. At the others, `BYTE_SCALE` brings every doubtful excess below 2, which one
     bit of a float tells.
     """
 
-    _are_clear: Lanes | None = None  # The bits that all excesses have in common.
+    def __init__(self, limits: Limits, has_marks: bool, block: Block, levels: Memory) -> None:
+        super().__init__(limits, block, levels)
+        self._has_marks = has_marks
+        self._bits: list[Lanes] = []  # What they have in common, all excesses so far have.
 
     def code(self, plane: int, circle: Circle, level: Lanes) -> Lanes:
         def excess(dy: float, dx: float) -> Lanes:
@@ -88,19 +92,24 @@ class ByteSurroundings(Surroundings):
             found = sample.total - level.multiply_add(1 / sample.gain, -error)
             if not is_certain(dy, dx):
                 assert error < 1
-                top, left = (min(math.floor(own), circle.reach - 1) for own in (dy, dx))
-                is_flat = self.block(self.limits.planes + plane, top, left)
-                bits = found.view(np.uint32) | is_flat.view(np.uint32)
-                self._are_clear = (
-                    bits if self._are_clear is None else pinned(self._are_clear & bits)
-                )
+                self._note_bits(found, plane, circle, dy, dx)
             return found
 
         return pack(excess, circle.offsets)
 
     def doubts(self) -> Lanes | None:
         """The pixels whose codes so far may be wrong; None if none can be."""
-        return None if self._are_clear is None else self._are_clear & _AT_LEAST_2 == 0
+        return reduce(operator.and_, self._bits) & _AT_LEAST_2 == 0 if self._bits else None
+
+    def _note_bits(self, excess: Lanes, plane: int, circle: Circle, dy: float, dx: float) -> None:
+        """Three values are joined at a time, for which AVX-512 has one instruction."""
+        bits = excess.view(np.uint32)
+        if self._has_marks:
+            top, left = (min(math.floor(own), circle.reach - 1) for own in (dy, dx))
+            bits |= self.block(self.limits.planes + plane, top, left).view(np.uint32)
+        self._bits.append(bits)
+        if len(self._bits) + self._has_marks == 3:
+            self._bits = [pinned(reduce(operator.and_, self._bits))]
 
 
 def mark_flat_squares(

@@ -8,20 +8,16 @@ from functools import cache, partial
 import numpy as np
 
 from ..jit import Callback, callback
-from ..simd import (
-    Lanes,
-    Memory,
-    vectorized,
-)
-from .comparing import compare
+from ..simd import Lanes, Memory, vectorized, when
+from .comparing import compare, drop_missing
 from .counting import add_up
 from .labeling import write
 from .pattern import Pattern
+from .rechecking import compare_bytes, compare_floats
 from .staging import Staging
-from .tile import (
-    Action,
-    Tile,
-)
+from .tile import Action, Tile, buffer_of, widened_planes
+
+_COMPARISONS = {Staging.WIDE: compare, Staging.BYTES: compare_bytes, Staging.NARROW: compare_floats}
 
 
 @cache
@@ -43,7 +39,13 @@ def _program(arguments: int) -> None:
 
 def _emit(pattern: Pattern, action: Action, staging: Staging, arguments: Lanes) -> None:
     tile = Tile(*(Memory.at(arguments, np.int64)[i] for i in range(len(Tile._fields))))
-    codes = compare(pattern, staging, tile)
+    kinds = _COMPARISONS[staging](pattern, tile)
+    if staging != Staging.BYTES:
+        is_wide = staging == Staging.WIDE
+        planes = Memory.at(tile.planes, np.float64) if is_wide else widened_planes(pattern, tile)
+        with when(tile.has_missing > 0):
+            drop_missing(pattern, tile, planes)
+    codes = [buffer_of(pattern, tile, index, dtype) for index, dtype in enumerate(kinds)]
     if action == "count":
         add_up(pattern, tile, codes)
     else:
