@@ -1,6 +1,5 @@
 """Planes as dask chunks with halos: the lazy half of the mapper."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from itertools import accumulate, pairwise
@@ -11,12 +10,12 @@ from numpy.typing import DTypeLike
 
 from .checks import is_lazy
 from .dask_internals import chunk_numbers
+from .halos import with_halos
 from .pieces import Piece, Planes, Span
-from .threads import slices
+from .rechunking import Chunks, cut_up, merged, rechunked
 from .types import Array
 
 Result = TypeVar("Result")
-Chunks = tuple[int, ...]
 
 _CHUNK_BYTES = 2**27
 _KEPT_BYTES = 2**28
@@ -46,28 +45,24 @@ class Chunked:
         pixels = da.asarray(planes.pixels)
         *batch, _, rows, columns = pixels.chunks
         least_side = max(least_side, halo)
-        sides = [_merged(rows, least_side), _merged(columns, least_side)]
+        sides = [merged(rows, least_side), merged(columns, least_side)]
         pixel_bytes = max(result_bytes, pixels.shape[-3] * pixels.dtype.itemsize, 1)
         least = [1] * len(batch) + [max(least_side, 4 * halo)] * 2
-        *batch, rows, columns = _cut([*batch, *sides], least, int(_CHUNK_BYTES / pixel_bytes))
+        *batch, rows, columns = cut_up([*batch, *sides], least, int(_CHUNK_BYTES / pixel_bytes))
         self.batch_index = tuple(f"batch {axis}" for axis in range(len(batch)))
         self.spans = [_spans(rows, halo), _spans(columns, halo)]
 
-        def with_halo(array: Array, *inner: int) -> Array:
-            array = da.asarray(array).rechunk((*batch, *inner, rows, columns))
-            depths = {array.ndim + axis: halo for axis in (-2, -1) if array.numblocks[axis] > 1}
-            if not any(depths.values()):
-                return array
-            return da.overlap.overlap(array, depths, "none", allow_rechunk=False)
+        def prepared(array: Array, *inner: Chunks) -> Array:
+            return with_halos(rechunked(da.asarray(array), (*batch, *inner, rows, columns)), halo)
 
         # What `dask.array.blockwise` takes: each array, then its index.
         self.arguments: list[object] = [
-            with_halo(pixels, -1),
+            prepared(pixels, pixels.shape[-3:-2]),
             (*self.batch_index, "plane", "y", "x"),
         ]
         for own in (planes.mask, planes.regions):
             self.arguments += (
-                [None, None] if own is None else [with_halo(own), (*self.batch_index, "y", "x")]
+                [None, None] if own is None else [prepared(own), (*self.batch_index, "y", "x")]
             )
         if planes.known is None:
             self.arguments += [None, None]
@@ -142,7 +137,10 @@ def _run(
     known: list[np.ndarray] | None,
     chunk: tuple[int, int],
 ) -> Result:
-    """An array with an axis that the result lacks comes as a list of its one chunk."""
+    """An array with an axis that the result lacks comes as a list of its one chunk.
+
+    One with a halo comes as a `Mosaic`, so tasks must `cut` the piece before they use it.
+    """
     planes = Planes(pixels[0], mask, regions, None if known is None else known[0])
     return task(Piece(planes, rows[chunk[0]], columns[chunk[1]]))
 
@@ -154,25 +152,3 @@ def _axes(name: str, sizes: tuple[int, ...]) -> dict[str, int]:
 def _spans(chunks: Chunks, halo: int) -> list[Span]:
     whole = Span.whole(sum(chunks))
     return [whole.part(*own, halo) for own in pairwise(accumulate(chunks, initial=0))]
-
-
-def _merged(chunks: Chunks, least: int) -> Chunks:
-    merged = [0]
-    for size in chunks:
-        if merged[-1] >= least:
-            merged.append(0)
-        merged[-1] += size
-    if len(merged) > 1 and merged[-1] < least:
-        merged[-2:] = [sum(merged[-2:])]
-    return tuple(merged)
-
-
-def _cut(chunks: list[Chunks], least: list[int], limit: int) -> list[Chunks]:
-    """Split chunks, leading axes first, until none holds more than `limit` elements."""
-    result = list(chunks)
-    for axis, sizes in enumerate(chunks):
-        others = math.prod(max(own) for other, own in enumerate(result) if other != axis)
-        step = max(limit // max(others, 1), 2 * least[axis] - 1)
-        parts = [part for size in sizes for part in slices(size, step)]
-        result[axis] = tuple(part.stop - part.start for part in parts) or sizes
-    return result

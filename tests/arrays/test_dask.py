@@ -4,6 +4,7 @@ import sys
 
 import cloudpickle
 import dask
+import dask.array as da
 import numpy as np
 import pytest
 import xarray as xr
@@ -11,6 +12,7 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 
 import lbpspectral as ls
+from lbpspectral.arrays.rechunking import rechunked
 
 CALLS = {
     "recover": lambda a: ls.recover_reflectance(a["image"]),
@@ -113,3 +115,14 @@ def test_a_cluster_gives_the_same_results_even_if_a_worker_dies(tmp_path, textur
             assert_array_equal(ls.open_cube(tmp_path / f"c{suffix}"), cube[0])
     assert (tmp_path / "killed").exists()
     assert_array_equal(ls.open_cube(tmp_path / "b.nc"), ls.render(cube))
+
+
+@pytest.mark.parametrize("chunks", [((2, 3, 4, 1), (3, 4)), ((5, 5), (1, 2, 4)), ((4, 6), (7,))])
+def test_chunks_that_are_only_split_are_not_copied(chunks):
+    values = np.arange(70).reshape(10, 7)
+    whole = da.from_array(values, ((5, 0, 5), (3, 4))).persist()
+    parts = rechunked(whole, chunks)
+    assert parts.chunks == chunks
+    assert np.array_equal(parts, values)
+    first, old = (own.to_delayed().flat[0].compute() for own in (parts, whole))
+    assert np.shares_memory(first, old) == (chunks[1] != (7,))
