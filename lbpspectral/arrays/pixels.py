@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, DTypeLike
 
+from ..kernels.filters.interleaving import interleaved
 from .checks import real_array
 from .mapper import Raster, fill
 from .pieces import Cutting, Piece, Planes
@@ -72,7 +73,7 @@ def map_pixels(
 
 def _write(function: PixelFunction, piece: Piece, out: np.ndarray) -> None:
     """Without a halo, a piece is whole rows or a part of one, so its places are contiguous."""
-    values = np.ascontiguousarray(piece.planes.pixels.transpose(0, 2, 3, 1))
+    values = interleaved(piece.planes.pixels.transpose(0, 2, 3, 1))
     function(values.reshape(-1, values.shape[-1]), out.reshape(len(out), -1, out.shape[-1]))
 
 

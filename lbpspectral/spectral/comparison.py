@@ -7,6 +7,7 @@ import xarray as xr
 
 from ..arrays.checks import is_lazy
 from ..arrays.threads import slices, spread
+from ..kernels.filters.interleaving import interleaved
 from ..kernels.recovery.difference import differences
 from ..kernels.recovery.errors import spectral_errors
 from .illuminants import IlluminantLike, is_one_illuminant
@@ -98,7 +99,7 @@ def _measure(
     out = np.empty((len(sides[0]), len(_MEASURES)), np.float32)
 
     def measure(rows: slice) -> None:
-        ours, theirs = (np.ascontiguousarray(own[rows], dtype) for own in sides)
+        ours, theirs = (interleaved(own[rows]).astype(dtype, copy=False) for own in sides)
         spectral_errors(ours, theirs, out[rows])
         if view is not None:
             colors = np.empty((2, len(ours), 3), dtype)

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lbpspectral.kernels import simd
+from lbpspectral.kernels.filters.interleaving import interleaved
 from lbpspectral.kernels.jit import In, Out, kernel
 
 
@@ -82,3 +83,14 @@ def test_transposing(rng, dtype, side):
     out = np.zeros_like(square)
     kernel(_call, _body=simd.vectorized(body))(square, square, out)
     assert_array_equal(out, square.T)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", ">u2", "f2", "f4", "f8"])
+@pytest.mark.parametrize("shape", [(16, 16), (3, 37, 31), (2, 3, 17, 50), (40, 5)])
+def test_interleaving_is_a_copy_in_c_order(rng, dtype, shape):
+    values = rng.integers(0, 256, shape).astype(dtype)
+    for band_axis in range(len(shape)):
+        stored = np.moveaxis(np.moveaxis(values, -1, band_axis).copy(), band_axis, -1)[..., ::-1]
+        found = interleaved(stored)
+        assert found.flags.c_contiguous
+        assert_array_equal(found, values[..., ::-1], strict=True)
