@@ -1,5 +1,6 @@
 """Files. Libraries do this work, so the aim is to add little to their time."""
 
+import os
 from functools import partial
 
 import numpy as np
@@ -88,7 +89,15 @@ def write_cube(suffix):
             ours(), peer()
             assert_alike(*map(read, paths), 0)
 
-        return Race(ours, {library: Peer(peer)}, check)
+        def synced_peer():
+            peer()
+            with open(paths[1].with_suffix(".img"), "rb+") as file:
+                os.fsync(file.fileno())
+
+        rivals = {library: Peer(peer)}
+        if suffix == ".hdr":  # With no compression, waiting for the disk is half of the work.
+            rivals[f"{library} and `fsync`"] = Peer(synced_peer)
+        return Race(ours, rivals, check)
 
     return make
 

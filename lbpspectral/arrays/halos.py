@@ -23,10 +23,16 @@ class Mosaic:
         self.shape = (*self._largest.shape[:-2], sum(self._heights), sum(self._widths))
         self.ndim = self._largest.ndim
         self.strides = self._largest.strides
-        self.nbytes = sum(part.nbytes for row in parts for part in row)
+
+    def __sizeof__(self) -> int:
+        """By this dask decides what to keep in memory, and what to move."""
+        return sum(part.nbytes for row in self._parts for part in row)
 
     def __getitem__(self, index: Index) -> np.ndarray:
-        """A view if it lies within one part, and else a copy in the parts' order of memory."""
+        """A view if it lies within one part, and else a copy in the parts' order of memory.
+
+        The last two slices must have a start and a stop, and must not be empty.
+        """
         leading = index[:-2]
         rows, columns = cast("tuple[slice, slice]", index[-2:])
         along_y, along_x = _overlaps(self._heights, rows), _overlaps(self._widths, columns)
@@ -60,7 +66,8 @@ def with_halos(array: "dask.array.Array", halo: int) -> "dask.array.Array":
     """The same blocks, each a `Mosaic` that reaches `halo` further along the last two axes.
 
     No chunk may be narrower than the halo. Each edge is cut off by a task of its own, so that only
-    edges travel between the workers of a cluster.
+    edges travel between the workers of a cluster. The result's shape and chunks leave the halos
+    out, so it is fit only for `blockwise`.
     """
     import dask.array as da
     from dask.base import tokenize

@@ -8,10 +8,12 @@ import dask.array as da
 import numpy as np
 import pytest
 import xarray as xr
+from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 
 import lbpspectral as ls
+from lbpspectral.arrays.halos import with_halos
 from lbpspectral.arrays.rechunking import rechunked
 
 CALLS = {
@@ -126,3 +128,8 @@ def test_chunks_that_are_only_split_are_not_copied(chunks):
     assert np.array_equal(parts, values)
     first, old = (own.to_delayed().flat[0].compute() for own in (parts, whole))
     assert np.shares_memory(first, old) == (chunks[1] != (7,))
+
+
+def test_dask_knows_the_size_of_a_chunk_with_its_halo():
+    first = with_halos(da.zeros((200, 200), chunks=100), 10).to_delayed()[0, 0].compute()
+    assert sizeof(first) == pytest.approx(8 * 110 * 110, abs=100)

@@ -42,6 +42,9 @@ MOST_REFERENCES = 2**10  # At once. Their numbers fit in the last bits of a sum.
 _TOGETHER = 4  # References that share the loads of the queries.
 _FIRST_LONG = len(SHORT_STAGES)
 _SPARSE = 4  # With under one lane in so many left to a reference, its pairs go on one by one.
+# An estimate's error, relative to the query's size. Each bin of a stage rounds both masses and,
+# twice as much, their difference from the shared part. Half as much again covers the conversions.
+_ROUNDING = 1.5 * 4 * LONG_STAGE * 2.0**-24
 
 
 class Screen(NamedTuple, Generic[Values, Number]):
@@ -146,10 +149,10 @@ _count = vectorized(popcount, types.int64)
 
 
 def _set_limits(screen: Screen, farthest: Lanes) -> None:
-    """Add twice a generous bound on an estimate's error: rounding, and the effect of `TINY`."""
+    """Add twice the bound on an estimate's error: rounding, and the effect of `TINY`."""
     places = screen.columns.shape[0].astype(np.float32)
     widening = places.multiply_add(2.0**-22 / LONG_STAGE, 1 + 1e-4)
-    slack = screen.queries.sizes.load(block_size()).multiply_add(2e-5, places * (8 * TINY))
+    slack = screen.queries.sizes.load(block_size()).multiply_add(2 * _ROUNDING, places * (8 * TINY))
     screen.limits.store(farthest.multiply_add(widening, slack))
 
 
@@ -228,7 +231,10 @@ def _stage_of_pair(screen: Screen, reference: Lanes, lane: Lanes, stage: Lanes) 
 
 @vectorized
 def _note_promising(screen: Screen, count: Lanes) -> None:
-    """Positive floats are in the order of their bits, whose last make way for the reference."""
+    """Sums are compared by their bits, whose last make way for the reference.
+
+    That misorders those that were rounded to below 0, any of which will do.
+    """
     least = Variable(count.constant([2**31 - 1] * block_size(), np.int32))
     for position in loop(count):
         reference = screen.live[position]

@@ -43,7 +43,7 @@ def _emit(pattern: Pattern, action: Action, staging: Staging, arguments: Lanes) 
     if staging != Staging.BYTES:
         is_wide = staging == Staging.WIDE
         planes = Memory.at(tile.planes, np.float64) if is_wide else widened_planes(pattern, tile)
-        with when(tile.has_missing > 0):
+        with when(tile.has_extremes > 0):
             drop_missing(pattern, tile, planes)
     codes = [buffer_of(pattern, tile, index, dtype) for index, dtype in enumerate(kinds)]
     if action == "count":

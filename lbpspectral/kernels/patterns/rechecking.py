@@ -68,7 +68,7 @@ def _with_rechecks(
         y = top + offset
         start, stop = Variable(y.constant(0)), Variable(tile.columns)
         is_worth_trying = doubted_columns.value * (2 * ROWS) <= offset * tile.columns
-        with when(is_worth_trying & (tile.has_missing == 0)):
+        with when(is_worth_trying & (tile.has_extremes == 0)):
             kinds, start.value, stop.value = _try(pattern, tile, look, y)
         with when(start.value < stop.value):
             doubted_columns.value += stop.value - start.value

@@ -183,7 +183,7 @@ def _scan(
                         columns=columns + 2 * plan.reach,
                     )
                     strides = plan.plane_stride, plan.row_stride
-                    has_missing, opposed = stage(
+                    has_extremes, opposed = stage(
                         images, source, planes, strides, plan.staging, missing
                     )
                     own_mask = _address(mask, image, y, x) if mask.size else 0
@@ -207,7 +207,7 @@ def _scan(
                         width=width,
                         out_row_step=out.strides[1] // max(plan.label_bytes, 1),
                         out_plane_step=plane_step,
-                        has_missing=has_missing,
+                        has_extremes=has_extremes,
                         opposed=opposed,
                         is_last=np.int64(is_last),
                         later=later + x * source.pixel_step,

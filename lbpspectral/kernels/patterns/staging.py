@@ -63,9 +63,11 @@ def stage(
     staging: Lanes,
     missing: Lanes,
 ) -> tuple[Lanes, Lanes]:
-    """Fill the planes at `target`, with NaN for `missing`. Returns a `Tile`'s `has_missing` and
-    `opposed`."""
-    has_missing, opposed = Variable(target.constant(0)), Variable(target.constant(0))
+    """Fill the planes at `target`. Returns a `Tile`'s `has_extremes` and `opposed`.
+
+    Only wide planes can take a `missing` value, which becomes NaN.
+    """
+    has_extremes, opposed = Variable(target.constant(0)), Variable(target.constant(0))
 
     def copy(dtype: type, convert: Callable[[Lanes], Lanes]) -> None:
         plane_stride, row_stride = strides
@@ -80,14 +82,14 @@ def stage(
             )
 
     with when(staging == Staging.WIDE):
-        has_missing.value = _stage_wide(copy, missing, images.dtype.kind == "f")
+        has_extremes.value = _stage_wide(copy, missing, images.dtype.kind == "f")
     if narrowest(images.dtype) == Staging.BYTES:
         with when(staging == Staging.BYTES):
             copy(np.float32, _centered)
     if narrowest(images.dtype) == Staging.NARROW:
         with when(staging == Staging.NARROW):
-            has_missing.value, opposed.value = _stage_narrow(copy, target)
-    return has_missing.value, opposed.value
+            has_extremes.value, opposed.value = _stage_narrow(copy, target)
+    return has_extremes.value, opposed.value
 
 
 Copy = Callable[[type, Callable[[Lanes], Lanes]], None]
@@ -119,21 +121,24 @@ def _stage_wide(copy: Copy, missing: Lanes, are_floats: bool) -> Lanes:
 
 
 def _stage_narrow(copy: Copy, like: Lanes) -> tuple[Lanes, Lanes]:
-    """As signed integers, the largest bits are those of the largest float. As unsigned ones they
-    are those of the most negative, if there is one. NaN lies beyond either."""
+    """Returns 1 if a value is NaN or too large, and the bits of `opposed`.
+
+    As signed integers, the largest bits are those of the largest float. As unsigned ones they are
+    those of the most negative, if there is one. NaN lies beyond either.
+    """
     sign = 2**31
-    highest = Variable(like.constant([0] * ALIGNMENT, np.int32))
-    lowest = Variable(like.constant([sign] * ALIGNMENT, np.uint32))
+    most_signed = Variable(like.constant([0] * ALIGNMENT, np.int32))
+    most_unsigned = Variable(like.constant([sign] * ALIGNMENT, np.uint32))
 
     def measured(pixels: Lanes) -> Lanes:
         values = pixels.astype(np.float32) + 0  # Turns -0 into 0.
-        highest.value = maximum(highest.value, values.view(np.int32))
-        lowest.value = maximum(lowest.value, values.view(np.uint32))
+        most_signed.value = maximum(most_signed.value, values.view(np.int32))
+        most_unsigned.value = maximum(most_unsigned.value, values.view(np.uint32))
         return values
 
     copy(np.float32, measured)
-    above = highest.value.reduce(maximum).astype(np.int64)
-    below = lowest.value.reduce(maximum).astype(np.int64) - sign
+    above = most_signed.value.reduce(maximum).astype(np.int64)
+    below = most_unsigned.value.reduce(maximum).astype(np.int64) - sign
     is_too_large = maximum(above, below) > int(np.float32(_LARGEST_NARROW).view(np.int32))
     return is_too_large.astype(np.int64), minimum(above, below)
 

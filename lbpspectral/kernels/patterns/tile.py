@@ -59,8 +59,8 @@ class Tile(NamedTuple):
     width: Lanes  # `columns`, rounded up to the `ALIGNMENT`.
     out_row_step: Lanes  # In elements, like the next.
     out_plane_step: Lanes
-    has_missing: Lanes  # Or values that are too large for the type of the planes.
-    opposed: Lanes  # A float32's bits: how far the pixels reach on both sides of 0.
+    has_extremes: Lanes  # 1 if a pixel is not finite, or too large for the type of the planes.
+    opposed: Lanes  # A float32's bits: the lesser of how far pixels reach above 0 and below it.
     is_last: Lanes  # Of its box.
     later: Lanes  # The address of pixels that a later tile will stage, which may not exist.
     later_plane_step: Lanes  # In bytes, like the next two.
