@@ -22,6 +22,7 @@ from ..version import __version__
 Descriptors = DescriptorLike | Sequence[DescriptorLike] | Mapping[str, DescriptorLike]
 
 LARGEST_GROUP = 2**20  # Pixels a job.
+_SMALLEST_GROUP = 2**16
 
 
 def named_descriptors(
@@ -80,10 +81,13 @@ def image_groups(
     workers: int | None,
     keys: Sequence[Hashable] | None = None,
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The positions and stacks of like images, in jobs enough to keep every worker busy."""
+    """The positions and stacks of like images, in two or more equal jobs for every worker."""
+    threads = parallelism(workers)
+    sizes = [image.shape[0] * image.shape[1] for image in images]
+    turns = max(math.ceil(sum(sizes) / (LARGEST_GROUP * threads)), 2)
+    pixels = math.ceil(len(sizes) / (turns * threads)) * sum(sizes) // len(sizes)
     channels = math.prod(images[0].shape[2:])
-    pixels = sum(image.shape[0] * image.shape[1] for image in images) // (2 * parallelism(workers))
-    groups = like_groups(images, min(LARGEST_GROUP, max(pixels, 2**16)) * channels, keys)
+    groups = like_groups(images, max(pixels, _SMALLEST_GROUP) * channels, keys)
     return [(positions, stacked(images, positions)) for positions in groups]
 
 
