@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from numba import types
 
-from ..jit import In, Strided, helper, kernel
+from ..jit import Callback, In, Strided, helper, kernel
 from ..simd import Lanes, Memory, as_tuple, call_address, loop, returning, vectorized
 from .pattern import Pattern
 from .program import compile_program
@@ -92,14 +92,14 @@ class Scan(NamedTuple):
         levels = _tolerances(images.dtype)
         if thresholds is not None:
             levels = np.hstack([levels.repeat(len(thresholds), 0), thresholds], dtype=float)
-        plan, planes, level_count = _plan(pattern, action, images.dtype, math.isnan(missing))
-        if (images.shape[1], levels.shape[1]) != (planes, level_count):
+        prepared = _prepare(pattern, action, images.dtype, math.isnan(missing))
+        if (images.shape[1], levels.shape[1]) != (prepared.planes, prepared.levels):
             raise ValueError(
-                f"{pattern} declares {planes} plane(s) and {pattern.thresholds} threshold(s), "
-                f"but is given {images.shape[1]} and {levels.size // len(levels) - _TOLERANCES}."
+                f"{pattern} declares {pattern.planes} plane(s) and {pattern.thresholds} "
+                f"threshold(s), but is given {images.shape[1]} and {levels.shape[1] - _TOLERANCES}."
             )
         mask = _NOTHING if mask is None else mask.view(np.uint8)
-        if _scan(images, mask, boxes, levels, plan, missing, out, weights, step):
+        if _scan(images, mask, boxes, levels, prepared.plan, missing, out, weights, step):
             raise ValueError(f"{pattern} gave a label beyond its histograms, {pattern.histograms}.")
 
 
@@ -112,14 +112,18 @@ def _tolerances(dtype: np.dtype) -> np.ndarray:
     return np.array([tolerances(dtype)])
 
 
-@lru_cache(None)
-def _plan(
-    pattern: Pattern, action: Action, dtype: np.dtype, is_unmarked: bool
-) -> tuple[np.ndarray, int, int]:
-    """The plan, and how many planes and levels it reads.
+class _Prepared(NamedTuple):
+    """A plan, with what its addresses point to: whoever holds it keeps those alive."""
 
-    Caches keep alive the program and the pattern's table, whose addresses the plan holds.
-    """
+    plan: np.ndarray
+    program: Callback
+    table: np.ndarray | None
+    planes: int  # How many it reads, like the next.
+    levels: int
+
+
+@cache
+def _prepare(pattern: Pattern, action: Action, dtype: np.dtype, is_unmarked: bool) -> _Prepared:
     may_be_narrow = is_unmarked and pattern.is_built_in and pattern.only_circle is not None
     staging = narrowest(dtype) if may_be_narrow else Staging.WIDE
     program = compile_program(pattern, action, staging)
@@ -139,8 +143,8 @@ def _plan(
         label_bytes=0 if action == "count" else label_type(pattern, action).itemsize,
         staging=staging,
     )
-    level_count = _TOLERANCES + pattern.thresholds
-    return np.array(plan, np.int64), pattern.planes, level_count
+    levels = _TOLERANCES + pattern.thresholds
+    return _Prepared(np.array(plan, np.int64), program, table, pattern.planes, levels)
 
 
 @partial(kernel, allocates=True)
