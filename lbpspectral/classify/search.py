@@ -92,8 +92,9 @@ def _measure(
         return _Measure(_shares, L1, 1, lambda distance: distance / 2)
     if metric == "angle":
         return _Measure(_directions, SQUARES, 1, _degrees)
-    as_floats = partial(np.ascontiguousarray, dtype=_float_type(queries, references))
-    if metric == "euclidean" and _float_type(queries, references) is np.float32:
+    dtype = _float_type(queries, references)
+    as_floats = partial(np.ascontiguousarray, dtype=dtype)
+    if metric == "euclidean" and dtype is np.float32:
         return _Measure(as_floats, SQUARES, largest, np.sqrt)
     if metric == "euclidean":  # Scaled by a power of two, so that no square overflows.
         unit = 2.0 ** max(math.frexp(largest)[1] - 1, -1000)

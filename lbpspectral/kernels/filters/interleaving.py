@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..jit import Out, Strided, kernel
-from ..simd import Lanes, Memory, loop, minimum, register_bytes, transpose, vectorized
+from ..simd import Lanes, Memory, copy_transposed, loop, minimum, register_bytes, vectorized
 
 _MOST_LANES = 16
 _MOST_AXES = 4
@@ -39,8 +39,7 @@ def _one_row(values: Memory, image: Lanes, row: Lanes, out: Memory) -> None:
         for band_position in loop(bands, lanes):
             pixel = minimum(pixel_position, pixels - lanes)
             band = minimum(band_position, bands - lanes)
-            runs = [source + (band + offset) * band_step + pixel for offset in range(lanes)]
-            for run in runs:
-                (run.view(np.uint8) + _AHEAD).prefetch()
-            for offset, spectrum in enumerate(transpose([run.load(lanes) for run in runs])):
-                target[(pixel + offset) * bands + band] = spectrum
+            corner = source + band * band_step + pixel
+            for offset in range(lanes):
+                ((corner + band_step * offset).view(np.uint8) + _AHEAD).prefetch()
+            copy_transposed(corner, band_step, target + pixel * bands + band, bands, lanes)

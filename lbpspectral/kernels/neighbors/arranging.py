@@ -16,6 +16,7 @@ from ..simd import (
     Values,
     Variable,
     aligned,
+    copy_transposed,
     loop,
     minimum,
     register_bytes,
@@ -142,9 +143,7 @@ def _fill_rows(columns: Memory, rows: Memory, stride: Lanes) -> None:
     for lane in loop(stride.constant(block_size()), side):
         for start in loop(columns.shape[0], side):
             corner = columns + start * block_size() + lane
-            square = transpose([(corner + row * block_size()).load(side) for row in range(side)])
-            for offset, row in enumerate(square):
-                rows[(lane + offset) * stride + start] = row
+            copy_transposed(corner, block_size(), rows + lane * stride + start, stride, side)
 
 
 @kernel

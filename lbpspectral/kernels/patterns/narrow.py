@@ -56,9 +56,10 @@ class FloatSurroundings(Surroundings):
             sample = self.sample(plane, dy, dx)
             if sample.gain == 1:  # It is a pixel, and has no rounding.
                 return sample.over(level)
-            closest = pinned(minimum(closest, sample.over(lowered).view(np.uint32)))
+            found = sample.over(lowered)
+            closest = pinned(minimum(closest, found.view(np.uint32)))
             least_gain = min(least_gain, sample.gain)
-            return sample.over(lowered)
+            return found
 
         code = pack(excess, circle.offsets)
         doubts = closest <= (error * (2 / least_gain)).view(np.uint32)

@@ -16,11 +16,11 @@ from ..simd import (
     Values,
     Variable,
     aligned,
+    copy_transposed,
     loop,
     maximum,
     minimum,
     register_bytes,
-    transpose,
     vectorized,
 )
 
@@ -97,9 +97,7 @@ def _turn_in(spectra: Memory, bands: Lanes, lanes: int, columns: Memory) -> None
             for row in range(lanes):  # As much as is read here, of the next block.
                 (corner + block * bands + (position + row) * lanes).prefetch()
             start = minimum(position, bands - lanes)
-            rows = [(corner + bands * row + start).load(lanes) for row in range(lanes)]
-            for band, column in enumerate(transpose([own.astype(columns.dtype) for own in rows])):
-                columns[(start + band) * block + lane] = column
+            copy_transposed(corner + start, bands, columns + start * block + lane, block, lanes)
 
 
 def _add_up(old: Memory, weights: BandWeights, block: int, new: Memory) -> None:
@@ -119,6 +117,4 @@ def _turn_out(columns: Memory, bands: Lanes, lanes: int, pixels: Memory) -> None
         for position in loop(bands, lanes):
             start = maximum(minimum(position, bands - lanes), 0)
             corner = columns + start * block + lane
-            square = transpose([(corner + band * block).load(lanes) for band in range(lanes)])
-            for pixel, values in enumerate(square):
-                pixels[(lane + pixel) * bands + start] = values
+            copy_transposed(corner, block, pixels + lane * bands + start, bands, lanes)

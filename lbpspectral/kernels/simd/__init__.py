@@ -31,7 +31,7 @@ from .lanes import (
 from .memory import Memory, Number, Values, aligned
 from .signs import negative_bits
 from .sorting import sort
-from .transposing import transpose
+from .transposing import copy_transposed, transpose
 
 __all__ = [
     "Lanes",
@@ -45,6 +45,7 @@ __all__ = [
     "concatenate",
     "copy_block",
     "copy_row",
+    "copy_transposed",
     "first_lanes",
     "loop",
     "maximum",

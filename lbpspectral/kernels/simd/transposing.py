@@ -3,6 +3,7 @@
 import numpy as np
 
 from .lanes import Lanes, concatenate
+from .memory import Memory
 
 _SHUFFLE_BYTES = 16  # Within so many bytes, two registers interleave in one quick instruction.
 
@@ -25,6 +26,15 @@ def transpose(rows: list[Lanes]) -> list[Lanes]:
     parts = np.arange(2 * side).reshape(2, 2, -1, part).transpose(1, 2, 0, 3)
     columns = [_interleaved(list(own), parts) for own in zip(*squares)]
     return [column for own in zip(*columns) for column in own]
+
+
+def copy_transposed(
+    source: Memory, source_step: Lanes | int, target: Memory, target_step: Lanes | int, side: int
+) -> None:
+    """Copy and convert a square, so that its columns become rows. Steps lead to the next row."""
+    rows = [(source + source_step * row).load(side).astype(target.dtype) for row in range(side)]
+    for row, values in enumerate(transpose(rows)):
+        target[target_step * row] = values
 
 
 def _interleaved(rows: list[Lanes], orders: np.ndarray) -> list[Lanes]:
