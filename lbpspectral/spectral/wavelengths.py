@@ -10,7 +10,6 @@ DEFAULT_GRID = np.arange(400.0, 701.0, 10.0)
 ATTRIBUTES = {"units": "nm", "standard_name": "radiation_wavelength", "long_name": "wavelength"}
 SHORTEST, LONGEST = 100.0, 30_000.0  # Narrower than a factor of 1000, so a unit can be inferred.
 
-_SAME_BAND = 0.01
 _UNITS = {
     spelling + plural: factor
     for factor, spellings in {
@@ -65,8 +64,8 @@ def nanometers(
 
 
 def are_same_bands(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether two grids in nm differ by no more than their rounding in a file."""
-    return first.shape == second.shape and bool((abs(first - second) <= _SAME_BAND).all())
+    """Whether two grids in nm differ by no more than a file's two decimals or six digits."""
+    return first.shape == second.shape and np.allclose(first, second, rtol=1e-5, atol=0.01)
 
 
 def axis(grid: np.ndarray) -> xr.Variable:

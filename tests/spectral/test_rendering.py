@@ -135,3 +135,11 @@ def test_unlabeled_references_line_up_with_the_cube_as_stored(rng):
         ls.to_reflectance(truth, white, white_reflectance=99)
     with pytest.raises(ValueError, match="no y and x"):
         ls.render(truth.rename(y="row", x="column"), normalize="max")
+
+
+def test_a_references_wavelengths_may_differ_by_their_rounding(rng):
+    truth, white = cube_of(rng.random((6, 5, 7))), cube_of(np.ones((6, 5, 7)))
+    rounded = white.assign_coords(wavelength=white.wavelength + 0.013)
+    assert_allclose(ls.to_reflectance(truth, rounded), truth, rtol=1e-6)
+    with pytest.raises(ValueError, match="same wavelengths"):
+        ls.to_reflectance(truth, white.assign_coords(wavelength=white.wavelength + 0.05))
