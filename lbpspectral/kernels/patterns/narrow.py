@@ -7,13 +7,23 @@ raises a doubt, and is compared again in float64.
 
 import math
 import operator
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import product
 
 import numpy as np
 
-from ..simd import Lanes, Memory, Variable, loop, minimum, pinned, register_bytes, where
-from .sampling import TIE, Block, Circle, Limits, Surroundings, pack, taps
+from ..simd import (
+    Lanes,
+    Memory,
+    Variable,
+    loop,
+    minimum,
+    pinned,
+    positive_bits,
+    register_bytes,
+    where,
+)
+from .sampling import TIE, Block, Circle, Limits, Surroundings, taps
 from .staging import BYTE_SCALE, MIDDLE_GRAY
 
 _UNIT = 2.0**-24  # The most that one operation can move a number, relative to its size.
@@ -48,20 +58,20 @@ class FloatSurroundings(Surroundings):
     def code(self, plane: int, circle: Circle, level: Lanes) -> Lanes:
         error = abs(level).multiply_add(_FLOAT_ROUNDINGS * _UNIT, self._least_error)
         lowered = level - error
-        closest = lowered.view(np.uint32)  # Only if this is 0 can an excess be -0, and be missed.
+        closest = level.constant(2**32 - 1, np.uint32)
         least_gain = 1.0
 
         def excess(dy: float, dx: float) -> Lanes:
             nonlocal closest, least_gain
             sample = self.sample(plane, dy, dx)
             if sample.gain == 1:  # It is a pixel, and has no rounding.
-                return sample.over(level)
+                return sample.total >= level
             found = sample.over(lowered)
             closest = pinned(minimum(closest, found.view(np.uint32)))
             least_gain = min(least_gain, sample.gain)
             return found
 
-        code = pack(excess, circle.offsets)
+        code = positive_bits([partial(excess, *own) for own in circle.offsets])
         doubts = closest <= (error * (2 / least_gain)).view(np.uint32)
         self._doubts = doubts if self._doubts is None else doubts | self._doubts
         return code
@@ -87,8 +97,6 @@ class ByteSurroundings(Surroundings):
     def code(self, plane: int, circle: Circle, level: Lanes) -> Lanes:
         def excess(dy: float, dx: float) -> Lanes:
             sample = self.sample(plane, dy, dx)
-            if sample.gain == 1:
-                return sample.over(level)
             error = BYTE_SCALE * _error(dy, dx) / sample.gain
             found = sample.total - level.multiply_add(1 / sample.gain, -error)
             if not is_certain(dy, dx):
@@ -96,7 +104,7 @@ class ByteSurroundings(Surroundings):
                 self._note_bits(found, plane, circle, dy, dx)
             return found
 
-        return pack(excess, circle.offsets)
+        return positive_bits([partial(excess, *own) for own in circle.offsets])
 
     def doubts(self) -> Lanes | None:
         """The pixels whose codes so far may be wrong; None if none can be."""

@@ -29,7 +29,7 @@ from .lanes import (
     where,
 )
 from .memory import Memory, Number, Values, aligned
-from .signs import negative_bits
+from .signs import negative_bits, positive_bits
 from .sorting import sort
 from .transposing import copy_transposed, transpose
 
@@ -53,6 +53,7 @@ __all__ = [
     "negative_bits",
     "pinned",
     "popcount",
+    "positive_bits",
     "register_bytes",
     "returning",
     "returning_pair",

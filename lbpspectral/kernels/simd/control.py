@@ -108,6 +108,7 @@ def vectorized(
 
         # Otherwise a spilled register may lie across two cache lines.
         builder.function.attributes.alignstack = register_bytes()
+        builder.function.attributes.add("nounwind")  # llvmlite omits the alignment if it is alone.
         unpack = code_generation().unpack_tuple
         result = function(*map(wrap, signature.args[0], unpack(builder, values[0])))
         return context.get_dummy_value() if result is None else result.ir

@@ -1,12 +1,15 @@
 """Collect the signs of many vectors as the bits of one, in about one instruction a register."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from .lanes import Lanes, concatenate, pinned, register_bytes, registers, total, where
+from .packing import pack_order, saturated
 
 Later = Callable[[], Lanes]  # Computed only when its turn comes, so that few registers are held.
+
+_WORD_BITS = 16
 
 
 def negative_bits(values: Sequence[Later]) -> Lanes:
@@ -15,12 +18,33 @@ def negative_bits(values: Sequence[Later]) -> Lanes:
     For -0 and NaN the bit depends on the processor.
     """
     dtype = np.min_scalar_type(2 ** len(values) - 1)
-    collect, size = (_by_shifts, 32) if register_bytes() == 64 else (_by_averages, 16)
+    collect, size = (_by_shifts, 32) if register_bytes() == 64 else (_by_averages, _WORD_BITS)
     words = [
         collect(values[first : first + size]).astype(dtype) << first
         for first in range(0, len(values), size)
     ]
     return total(words)[np.argsort(_order(values[0]())).tolist()]
+
+
+def positive_bits(values: Sequence[Later]) -> Lanes:
+    """The same, where `values[p]()` hold or are above 0. They fill two registers of float32.
+
+    As integers, floats are huge. So saturating them to 16 bits gives one register of masks. Only a
+    positive float below 2⁻¹³³ is too small for that, and spoils its own lane's result.
+    """
+    dtype = np.min_scalar_type(2 ** len(values) - 1)
+    words = []
+    for first in range(0, len(values), _WORD_BITS):
+        own = values[first : first + _WORD_BITS]
+        words.append(_averaged(map(_mask, own), len(own)).astype(dtype) << first)
+    return total(words)[np.argsort(pack_order(words[0].count)).tolist()]
+
+
+def _mask(value: Later) -> Lanes:
+    own = value()
+    if own.dtype == bool:
+        return saturated(where(own, own.constant(-1, np.int32), 0), np.int16).view(np.uint16)
+    return saturated(own.view(np.int32), np.uint16)
 
 
 def _order(values: Lanes) -> np.ndarray:
@@ -44,16 +68,26 @@ def _by_shifts(values: Sequence[Later]) -> Lanes:
 
 
 def _by_averages(values: Sequence[Later]) -> Lanes:
-    """AVX2 and NEON have no funnel shift. But the average of a 16-bit word and a mask, rounded up,
-    shifts the word right and sets its top bit as the mask says, so long as its low bit is clear."""
-    word = None
-    for value in values:
+    """AVX2 and NEON have no funnel shift."""
+
+    def mask(value: Later) -> Lanes:
         own = value()
-        mask = _high_words(where(own < 0, own.constant(-1, f"i{own.dtype.itemsize}"), 0))
-        halves = mask.view(np.uint16)
-        word = pinned(_average(halves.constant(0) if word is None else word, halves))
-    assert word is not None
-    return word.view(np.uint32) >> (32 - len(values))
+        ones = own.constant(-1, f"i{own.dtype.itemsize}")
+        return _high_words(where(own < 0, ones, 0)).view(np.uint16)
+
+    return _averaged(map(mask, values), _WORD_BITS).view(np.uint32) >> (32 - len(values))
+
+
+def _averaged(masks: Iterator[Lanes], bits: int) -> Lanes:
+    """Words of so many bits, of which the last mask gives the highest.
+
+    The average of a 16-bit word and a mask, rounded up, shifts the word right and sets its top bit
+    as the mask says, so long as its low bit is clear.
+    """
+    word = next(masks) & (1 << (_WORD_BITS - 1))
+    for mask in masks:
+        word = pinned(_average(word, mask))
+    return word >> (_WORD_BITS - bits)
 
 
 def _average(first: Lanes, second: Lanes) -> Lanes:
