@@ -8,48 +8,64 @@ import numpy as np
 from ..simd import Lanes, Memory, loop, register_bytes, total, where
 from .pattern import Pattern
 from .sampling import ROWS, Block, Surroundings
+from .staging import BYTE_SCALE, Staging
 from .tile import MOST_CODES, Tile, buffer_of, tile_shape
 
 
 def compare(pattern: Pattern, tile: Tile) -> list[np.dtype]:
     """In float64. Returns the types of the codes."""
-    planes = Memory.at(tile.planes, np.float64)
-    for y in loop(tile.rows, ROWS):
-        kinds = compare_row(pattern, tile, planes, y, y.constant(0), tile.columns)
+    for y, x in _wide_corners(tile):
+        kinds = compare_block(pattern, tile, Staging.WIDE, y, x)
     return kinds
 
 
-def compare_row(
-    pattern: Pattern, tile: Tile, planes: Memory, y: Lanes, start: Lanes, stop: Lanes
+def compare_block(
+    pattern: Pattern, tile: Tile, staging: Staging, y: Lanes, x: Lanes
 ) -> list[np.dtype]:
-    """`compare`, for some columns of one row of blocks."""
-    levels = Memory.at(tile.levels, np.float64)
-    for x, block in blocks(pattern, planes, y, start, stop):
-        kinds = store_codes(pattern, tile, Surroundings(pattern, block, levels), y, x)
-    return kinds
+    """`compare`, for the block whose top left is at (y, x)."""
+    return store_codes(pattern, tile, _wide_surroundings(pattern, tile, staging, y, x), y, x)
 
 
-def drop_missing(pattern: Pattern, tile: Tile, planes: Memory) -> None:
+def drop_missing(pattern: Pattern, tile: Tile, staging: Staging) -> None:
     """The sum of all that a pattern reads is finite only if every term is."""
-    for y in loop(tile.rows, ROWS):
-        for x, block in blocks(pattern, planes, y, y.constant(0), tile.columns):
-            around = Surroundings(pattern, block, Memory.at(tile.levels, np.float64))
-            pattern.compare(around)
-            read = total(around.pixel(*tap) for tap in sorted(around.footprint))
-            for row in range(ROWS):
-                keep = Memory.at(tile.keep, np.uint8) + (y + row) * tile.width + x
-                keep.store(where(row_of(read - read, row) == 0, keep.load(block.lanes), 0))
+    for y, x in _wide_corners(tile):
+        around = _wide_surroundings(pattern, tile, staging, y, x)
+        pattern.compare(around)
+        read = total(around.pixel(*tap) for tap in sorted(around.footprint))
+        for row in range(ROWS):
+            keep = Memory.at(tile.keep, np.uint8) + (y + row) * tile.width + x
+            keep.store(where(row_of(read - read, row) == 0, keep.load(lanes_of(np.float64)), 0))
 
 
-def blocks(
-    pattern: Pattern, planes: Memory, y: Lanes, start: Lanes, stop: Lanes
-) -> Iterator[tuple[Lanes, Block]]:
-    """Each block of pixels along a row, and its first column."""
+def lanes_of(dtype: type[np.floating]) -> int:
+    """The columns of a block that is compared in this type."""
+    return register_bytes() // np.dtype(dtype).itemsize
+
+
+def block_at(pattern: Pattern, planes: Memory, y: Lanes, x: Lanes) -> Block:
+    """In the planes' own type."""
     shape = tile_shape(pattern)
-    lanes = register_bytes() // planes.dtype.itemsize
-    first = planes + pattern.reach * (shape.row_stride + 1) + y * shape.row_stride + start
-    for offset in loop(stop - start, lanes):
-        yield start + offset, Block(first + offset, shape.plane_stride, shape.row_stride, lanes)
+    corner = planes + pattern.reach * (shape.row_stride + 1) + y * shape.row_stride + x
+    lanes = lanes_of(planes.dtype.type)
+    return Block(corner, shape.plane_stride, shape.row_stride, lanes, lambda values: values)
+
+
+def _wide_corners(tile: Tile) -> Iterator[tuple[Lanes, Lanes]]:
+    for y in loop(tile.rows, ROWS):
+        for x in loop(tile.columns, lanes_of(np.float64)):
+            yield y, x
+
+
+def _wide_surroundings(
+    pattern: Pattern, tile: Tile, staging: Staging, y: Lanes, x: Lanes
+) -> Surroundings:
+    def widened(values: Lanes) -> Lanes:
+        wide = values.astype(np.float64)
+        return wide * (1 / BYTE_SCALE) if staging == Staging.BYTES else wide
+
+    planes = Memory.at(tile.planes, np.float64 if staging == Staging.WIDE else np.float32)
+    block = block_at(pattern, planes, y, x)._replace(lanes=lanes_of(np.float64), convert=widened)
+    return Surroundings(pattern, block, Memory.at(tile.levels, np.float64))
 
 
 def store_codes(

@@ -15,7 +15,7 @@ from .labeling import write
 from .pattern import Pattern
 from .rechecking import compare_bytes, compare_floats
 from .staging import Staging
-from .tile import Action, Tile, buffer_of, widened_planes
+from .tile import Action, Tile, buffer_of
 
 _COMPARISONS = {Staging.WIDE: compare, Staging.BYTES: compare_bytes, Staging.NARROW: compare_floats}
 
@@ -41,10 +41,8 @@ def _emit(pattern: Pattern, action: Action, staging: Staging, arguments: Lanes) 
     tile = Tile(*(Memory.at(arguments, np.int64)[i] for i in range(len(Tile._fields))))
     kinds = _COMPARISONS[staging](pattern, tile)
     if staging != Staging.BYTES:
-        is_wide = staging == Staging.WIDE
-        planes = Memory.at(tile.planes, np.float64) if is_wide else widened_planes(pattern, tile)
         with when(tile.has_extremes > 0):
-            drop_missing(pattern, tile, planes)
+            drop_missing(pattern, tile, staging)
     codes = [buffer_of(pattern, tile, index, dtype) for index, dtype in enumerate(kinds)]
     if action == "count":
         add_up(pattern, tile, codes)

@@ -1,13 +1,13 @@
-"""Compare a tile in float32, and again in float64 wherever that leaves a doubt."""
+"""Compare a tile in float32, and again in float64 each block that this leaves in doubt."""
 
+import operator
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from functools import partial, reduce
 
 import numpy as np
 
-from ..simd import Lanes, Memory, Variable, first_lanes, loop, maximum, minimum, when, where
-from .comparing import blocks, compare_row, row_of, store_codes
+from ..simd import Lanes, Memory, Variable, first_lanes, loop, when
+from .comparing import block_at, compare_block, lanes_of, row_of, store_codes
 from .narrow import (
     ByteSurroundings,
     FloatSurroundings,
@@ -17,86 +17,98 @@ from .narrow import (
 )
 from .pattern import Pattern
 from .sampling import ROWS, Block, Tolerances
-from .staging import BYTE_SCALE
-from .tile import LANES, Tile, tile_shape, widened_planes
+from .staging import Staging
+from .tile import Tile, doubt_buffer, tile_shape
 
 Look = Callable[[Block, Memory], ByteSurroundings | FloatSurroundings]
 
+_DOUBTS_BEFORE_MARKING = 2  # So few cost less than the marks would.
 
-class _Try(NamedTuple):
-    """What came of a row of blocks in float32."""
 
-    kinds: list[np.dtype]  # Of the codes.
-    start: Lanes  # The columns from its first doubt to its last.
-    stop: Lanes
+class _Doubts:
+    """A list of the blocks to compare in float64, by their top left pixels."""
+
+    def __init__(self, pattern: Pattern, tile: Tile) -> None:
+        self._pairs = doubt_buffer(pattern, tile)
+        self.count = Variable(tile.rows.constant(0))
+
+    def add(self, y: Lanes, x: Lanes, count: Lanes | int = 1) -> None:
+        """A `count` of 0 or 1 does the work of a branch, which would be hard to predict."""
+        pair = self._pairs + 2 * self.count.value
+        pair[0] = y
+        pair[1] = x
+        self.count.value += count
+
+    def __getitem__(self, index: Lanes) -> tuple[Lanes, Lanes]:
+        pair = self._pairs + 2 * index
+        return pair[0].astype(np.int64), pair[1].astype(np.int64)
 
 
 def compare_floats(pattern: Pattern, tile: Tile) -> list[np.dtype]:
-    """Returns the types of the codes."""
+    """Returns the types of the codes. While most blocks have been in doubt, float32 is skipped."""
     tolerance = Memory.at(tile.levels, np.float64)[Tolerances._fields.index("absolute")]
     look = partial(FloatSurroundings, pattern, least_error(tile.opposed, tolerance))
-    return _with_rechecks(pattern, tile, look, tile.rows.constant(0), 1)
+    doubts = _Doubts(pattern, tile)
+    lanes = lanes_of(np.float64)
+    for y in loop(tile.rows, ROWS):
+        doubted_pixels = doubts.count.value * (ROWS * lanes)
+        is_worth_trying = (2 * doubted_pixels <= y * tile.width) & (tile.has_extremes == 0)
+        with when(is_worth_trying):
+            kinds = _try(pattern, tile, look, y, doubts)
+        with when(~is_worth_trying):
+            for x in loop(tile.columns, lanes):
+                doubts.add(y, x)
+    _recheck(pattern, tile, Staging.NARROW, doubts)
+    return kinds
 
 
 def compare_bytes(pattern: Pattern, tile: Tile) -> list[np.dtype]:
     """Returns the types of the codes.
 
     Flat patches raise doubts unless they are marked. Many tiles of a texture have none, so the
-    marks wait for the first doubt.
+    marks wait for the first few doubts, and the row with those is then done again.
     """
     assert pattern.only_circle is not None
-    done = Variable(tile.rows.constant(0))
+    may_doubt = not all(is_certain(*own) for own in pattern.only_circle.offsets)
+    doubts = _Doubts(pattern, tile)
+    has_marks = Variable(tile.rows.constant(0))
     for y in loop(tile.rows, ROWS):
-        with when(done.value == y):
-            found = _try(pattern, tile, partial(ByteSurroundings, pattern, False), y)
-            done.value = where(found.start < found.stop, y, y + ROWS)
-    if not all(is_certain(*own) for own in pattern.only_circle.offsets):
-        with when(done.value < tile.rows):
-            _mark_flat_squares(pattern, tile, done.value)
-            look = partial(ByteSurroundings, pattern, True)
-            _with_rechecks(pattern, tile, look, done.value, BYTE_SCALE)
-    return found.kinds
-
-
-def _with_rechecks(
-    pattern: Pattern, tile: Tile, look: Look, top: Lanes, scale: float
-) -> list[np.dtype]:
-    """From the row `top` on. Once most pixels have been in doubt, the rest skip float32."""
-    doubted_columns = Variable(top.constant(0))
-    widened_rows = Variable(top)  # Those above are there in full, or are not needed.
-    for offset in loop(tile.rows - top, ROWS):
-        y = top + offset
-        start, stop = Variable(y.constant(0)), Variable(tile.columns)
-        is_worth_trying = doubted_columns.value * (2 * ROWS) <= offset * tile.columns
-        with when(is_worth_trying & (tile.has_extremes == 0)):
-            kinds, start.value, stop.value = _try(pattern, tile, look, y)
-        with when(start.value < stop.value):
-            doubted_columns.value += stop.value - start.value
-            bottom = y + ROWS + 2 * pattern.reach
-            rows = maximum(widened_rows.value, y), bottom
-            _widen(pattern, tile, rows, (start.value, stop.value + 2 * pattern.reach), scale)
-            is_whole = (start.value == 0) & (stop.value == tile.columns)
-            widened_rows.value = where(is_whole, bottom, widened_rows.value)
-            compare_row(pattern, tile, widened_planes(pattern, tile), y, start.value, stop.value)
+        with when(has_marks.value == 0):
+            earlier = doubts.count.value
+            kinds = _try(pattern, tile, partial(ByteSurroundings, pattern, False), y, doubts)
+            if may_doubt:
+                with when(doubts.count.value > _DOUBTS_BEFORE_MARKING):
+                    _mark_flat_squares(pattern, tile, y)
+                    has_marks.value = y.constant(1)
+                    doubts.count.value = earlier
+        if may_doubt:
+            with when(has_marks.value > 0):
+                _try(pattern, tile, partial(ByteSurroundings, pattern, True), y, doubts)
+    if may_doubt:
+        _recheck(pattern, tile, Staging.BYTES, doubts)
     return kinds
 
 
-def _try(pattern: Pattern, tile: Tile, look: Look, y: Lanes) -> _Try:
+def _try(pattern: Pattern, tile: Tile, look: Look, y: Lanes, doubts: _Doubts) -> list[np.dtype]:
+    """A row of blocks in float32."""
     planes, levels = Memory.at(tile.planes, np.float32), Memory.at(tile.levels, np.float64)
-    start, stop = Variable(tile.columns), Variable(y.constant(0))
-    for x, block in blocks(pattern, planes, y, y.constant(0), tile.columns):
+    for x in loop(tile.columns, lanes_of(np.float32)):
+        block = block_at(pattern, planes, y, x)
         around = look(block, levels)
         kinds = store_codes(pattern, tile, around, y, x)
-        if (doubts := around.doubts()) is None:
+        if (is_doubted := around.doubts()) is None:
             continue
-        with when(doubts.any()):  # They may lie beyond the tile's edges.
-            is_doubted = row_of(doubts, 0)
-            for row in range(1, ROWS):
-                is_doubted |= row_of(doubts, row) & (y + row < tile.rows)
-            with when((is_doubted & first_lanes(block.lanes, tile.columns - x)).any()):
-                start.value = minimum(start.value, x)
-                stop.value = minimum(x + block.lanes, tile.columns)
-    return _Try(kinds, start.value, stop.value)
+        with when(is_doubted.any()):
+            is_inside = first_lanes(block.lanes, tile.columns - x)
+            columns = reduce(operator.or_, (row_of(is_doubted, row) for row in range(ROWS)))
+            for half in np.arange(block.lanes).reshape(-1, lanes_of(np.float64)).tolist():
+                doubts.add(y, x + half[0], (columns & is_inside)[half].any().astype(np.int64))
+    return kinds
+
+
+def _recheck(pattern: Pattern, tile: Tile, staging: Staging, doubts: _Doubts) -> None:
+    for index in loop(doubts.count.value):
+        compare_block(pattern, tile, staging, *doubts[index])
 
 
 def _mark_flat_squares(pattern: Pattern, tile: Tile, top: Lanes) -> None:
@@ -107,21 +119,3 @@ def _mark_flat_squares(pattern: Pattern, tile: Tile, top: Lanes) -> None:
         pixels += top * shape.row_stride
         marks = pixels + pattern.planes * shape.plane_stride
         mark_flat_squares(pixels, marks, rows, columns, shape.row_stride)
-
-
-def _widen(
-    pattern: Pattern,
-    tile: Tile,
-    rows: tuple[Lanes, Lanes],
-    columns: tuple[Lanes, Lanes],
-    scale: float,
-) -> None:
-    """Copy a part of each plane to the widened ones, without the `scale` that it was staged at."""
-    shape = tile_shape(pattern)
-    (top, bottom), (left, right) = rows, columns
-    narrow, wide = Memory.at(tile.planes, np.float32), widened_planes(pattern, tile)
-    for plane in loop(top.constant(pattern.planes)):
-        for y in loop(bottom - top):
-            first = plane * shape.plane_stride + (top + y) * shape.row_stride + left
-            for x in loop(right - left, LANES):
-                wide[first + x] = (narrow + first + x).load(LANES) * (1 / scale)

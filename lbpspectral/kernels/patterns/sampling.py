@@ -96,6 +96,7 @@ class Block(NamedTuple):
     plane_stride: int
     row_stride: int
     lanes: int
+    convert: Callable[[Lanes], Lanes]  # From the planes' values to those that are compared.
 
 
 class Surroundings:
@@ -178,7 +179,7 @@ class Surroundings:
         block = self._block
         offset = plane * block.plane_stride + dy * block.row_stride + dx
         if offset not in self._loaded:
-            self._loaded[offset] = (block.corner + offset).load(block.lanes)
+            self._loaded[offset] = block.convert((block.corner + offset).load(block.lanes))
         return self._loaded[offset]
 
 

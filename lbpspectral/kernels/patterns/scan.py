@@ -164,7 +164,7 @@ def _scan(
     plane_bytes = 8 * plan.plane_stride * plan.planes
     keep_bytes = plan.tile_rows * plan.tile_columns + RUN
     cleared_bytes = plane_bytes + keep_bytes + RUN + plan.tally_bytes
-    memory = np.empty(64 + cleared_bytes + plan.buffer_bytes + plane_bytes, np.uint8)
+    memory = np.empty(64 + cleared_bytes + plan.buffer_bytes, np.uint8)
     planes = (_start(memory) + 63) & -64
     keep = planes + plane_bytes
     fault = keep + keep_bytes

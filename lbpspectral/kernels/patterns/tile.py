@@ -4,10 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..simd import (
-    Lanes,
-    Memory,
-)
+from ..simd import Lanes, Memory
 from .pattern import Pattern
 
 # "count" adds to histograms. "label" writes every label and weight, with `Pattern.labels` for a
@@ -50,7 +47,7 @@ class Tile(NamedTuple):
     levels: Lanes
     keep: Lanes  # One byte a pixel, zero where it must not count; rows are `width` apart.
     fault: Lanes  # One byte, set if a label lies beyond its histogram.
-    scratch: Lanes  # Zeroed tallies, then room for the codes, the labels and widened planes.
+    scratch: Lanes  # Zeroed tallies, then the buffers.
     table: Lanes
     out: Lanes  # The histograms, or the tile's first label.
     weights: Lanes  # The tile's first weight.
@@ -88,9 +85,10 @@ def buffer_of(pattern: Pattern, tile: Tile, index: int, dtype: np.dtype) -> Memo
     return Memory.at(tile.scratch + offset, dtype)
 
 
+def doubt_buffer(pattern: Pattern, tile: Tile) -> Memory:
+    return buffer_of(pattern, tile, MOST_CODES + pattern.outputs, np.dtype(np.int32))
+
+
 def buffers_bytes(pattern: Pattern) -> int:
-    return (MOST_CODES + pattern.outputs) * tile_shape(pattern).buffer_bytes
-
-
-def widened_planes(pattern: Pattern, tile: Tile) -> Memory:
-    return Memory.at(tile.scratch + tally_bytes(pattern) + buffers_bytes(pattern), np.float64)
+    """For the codes, the labels and the doubts."""
+    return (MOST_CODES + pattern.outputs + 1) * tile_shape(pattern).buffer_bytes
