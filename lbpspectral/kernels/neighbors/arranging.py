@@ -112,6 +112,8 @@ def _scatter_bins(vectors: Memory, first: Lanes, plan: Arrangement, columns: Mem
     for lane in loop(first.constant(block_size()), side):
         rows = [vectors + minimum(first + lane + row, count - 1) * bins for row in range(side)]
         for start in loop(plan.places.shape[0], side):
+            for row in rows:
+                (row + block_size() * bins + start).prefetch()
             values = [(row + start).load_up_to(side, bins - start) for row in rows]
             scaled = [own.astype(np.float64) * plan.scale for own in values]
             square = transpose([own.astype(np.float32) for own in scaled])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..simd import Lanes, Memory, loop, register_bytes, total, where
 from .pattern import Pattern
@@ -37,7 +38,7 @@ def drop_missing(pattern: Pattern, tile: Tile, staging: Staging) -> None:
             keep.store(where(row_of(read - read, row) == 0, keep.load(lanes_of(np.float64)), 0))
 
 
-def lanes_of(dtype: type[np.floating]) -> int:
+def lanes_of(dtype: DTypeLike) -> int:
     """The columns of a block that is compared in this type."""
     return register_bytes() // np.dtype(dtype).itemsize
 
@@ -46,7 +47,7 @@ def block_at(pattern: Pattern, planes: Memory, y: Lanes, x: Lanes) -> Block:
     """In the planes' own type."""
     shape = tile_shape(pattern)
     corner = planes + pattern.reach * (shape.row_stride + 1) + y * shape.row_stride + x
-    lanes = lanes_of(planes.dtype.type)
+    lanes = lanes_of(planes.dtype)
     return Block(corner, shape.plane_stride, shape.row_stride, lanes, lambda values: values)
 
 

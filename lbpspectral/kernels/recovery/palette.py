@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..jit import In, Out, kernel
-from ..simd import Lanes, Memory, Variable, first_lanes, loop, maximum, vectorized, where
+from ..simd import Lanes, Memory, Variable, first_lanes, loop, maximum, transpose, vectorized, where
 from ..simd.vectors import prefetch_row
 
 _LANES = 32
 _AHEAD = 16
+_CHANNELS = 3
+_SQUARE = 4
 
 
 def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -56,12 +58,30 @@ def paint(colors: In, index: In, to_peak: bool, out: Out) -> None:
     `to_peak` divides each image by its largest value (Eq. 6), while it is still in the cache.
     """
     for image in range(index.shape[0]):
-        for pixel in range(index.shape[1]):
-            color = np.uint32(index[image, pixel])
-            for channel in range(3):
-                out[image, channel, pixel] = colors[color, channel]
+        _paint_image(colors, index[image], out[image])
         if to_peak:
             _divide_by_peak(out[image])
+
+
+@vectorized
+def _paint_image(colors: Memory, index: Memory, planes: Memory) -> None:
+    """Four colors at a time are turned into a run of each plane."""
+    count = index.shape[0]
+    whole = count & -_SQUARE
+
+    def color(pixel: Lanes) -> Memory:
+        return colors + index[pixel].astype(np.int64) * _CHANNELS
+
+    for start in loop(whole, _SQUARE):
+        rows = [
+            color(start + offset).load_up_to(_SQUARE, count.constant(_CHANNELS))
+            for offset in range(_SQUARE)
+        ]
+        for channel, run in enumerate(transpose(rows)[:_CHANNELS]):
+            planes[channel * count + start] = run
+    for offset in loop(count - whole):
+        for channel in range(_CHANNELS):
+            planes[channel * count + whole + offset] = color(whole + offset)[channel]
 
 
 @vectorized
