@@ -5,7 +5,7 @@ its batch can change the verdict, and a lazy result needs only a few chunks for 
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -90,6 +90,7 @@ COLORS = Scale(
 )
 
 
+@lru_cache(64)
 def _places(size: int, axis_count: int) -> np.ndarray:
     """The positions along one axis that the patches cover."""
     side = 3 if axis_count > 1 else 45
@@ -104,9 +105,9 @@ def _sample(data: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
 
 
 def _take(data: np.ndarray, places: dict[int, np.ndarray]) -> np.ndarray:
-    for axis, own in places.items():
-        data = data if len(own) == data.shape[axis] else data[(slice(None),) * axis + (own,)]
-    return data
+    """Along all axes at once, so that no whole row is copied."""
+    leading = enumerate(data.shape[: max(places, default=-1) + 1])
+    return data[np.ix_(*(places.get(axis, np.arange(size)) for axis, size in leading))]
 
 
 def _lazy_sample(data: "dask.array.Array", axes: tuple[int, ...]) -> Array:
