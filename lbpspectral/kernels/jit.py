@@ -73,6 +73,11 @@ def inlined(function: Function) -> Function:
     return helper(function, inline=True)
 
 
+def pasted(function: Function) -> Function:
+    """A `helper` with one caller, that calls large ones. Numba would optimize those once more."""
+    return numba.njit(inline="always")(function)
+
+
 def kernel(
     function: Callable[..., Result], label: object = None, allocates: bool = False, **names: object
 ) -> Callable[..., Result]:

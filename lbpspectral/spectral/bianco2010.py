@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..arrays.threads import slices, spread
-from ..kernels.recovery.bianco import basis, solver
-from ..kernels.recovery.bianco.model import Model, workspace
-from ..kernels.recovery.metamer import STIFF, bounding
+from ..kernels.recovery.bianco import solver
+from ..kernels.recovery.bianco.basis import exact_coordinates
+from ..kernels.recovery.bianco.model import Model
+from ..kernels.recovery.bianco.selection import select
 from ..kernels.recovery.palette import distinct
 from ..kernels.simd.vectors import BLOCK, padded, zeros
 from .sensor import Sensor
@@ -36,34 +37,30 @@ class Bianco2010:
         units = training / np.linalg.norm(training, axis=1, keepdims=True)
         spare = -len(training) % BLOCK
         self._likelihoods = padded(np.pad(lift @ units.T, ((0, 0), (0, spare)), "edge"))
+        self._axes = padded(np.linalg.qr(weights.T)[0].T)
         self._model = Model(
             weights=padded(weights),
             white=weights.sum(1),
-            axes=padded(np.linalg.qr(weights.T)[0].T),
             lift=padded(lift),
             largest_lift=float(CONDITION**2 * (lift**2).sum()),
             blacks=padded(blacks[:3]),
             units=padded(units.T),
             components=padded(components),
-            coordinates=padded(basis.exact_coordinates(training @ components.T)),
+            coordinates=padded(exact_coordinates(training @ components.T)),
         )
 
     def __call__(self, xyz: np.ndarray, out: np.ndarray) -> None:
         """Recover finite colors, (color, 3), into `out`, (color, band)."""
         row = zeros(self._likelihoods.shape[1])
         selected = np.empty((len(xyz), len(row) // BLOCK), np.uint32)
-        basis.select(xyz, self._likelihoods, THRESHOLD, row, selected)
+        select(xyz, self._likelihoods, THRESHOLD, row, selected)
         # An adaptive basis depends only on the selection, so it is derived once a group.
         selections, groups = distinct(selected)
         places = np.argsort(np.lexsort(selections.T)).astype(np.min_scalar_type(len(selections)))
         order = np.argsort(places[groups], kind="stable")
 
         def solve(part: slice) -> None:
-            work = (
-                workspace(self._model),
-                workspace(self._model),
-                bounding(self._model.axes, np.full(3, STIFF)),
-            )
-            solver.solve(xyz, order[part], groups[order[part]], selections, self._model, *work, out)
+            work = solver.workspace(self._model, self._axes)
+            solver.solve(xyz, order[part], groups[order[part]], selections, self._model, work, out)
 
         spread(solve, slices(len(xyz), _JOB // max(out.shape[1], 64)))

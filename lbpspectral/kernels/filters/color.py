@@ -156,11 +156,12 @@ def weighted(rgb: list[Lanes], weights: list[Lanes]) -> list[Lanes]:
 
 def lab(rgb: list[Lanes], matrix: list[Lanes]) -> list[Lanes]:
     """CIELAB of linear RGB. The matrix gives XYZ as shares of the white's."""
-    fx, fy, fz = (
-        where(t > _KNEE, cube_root(t), t.multiply_add(841 / 108, 4 / 29))
-        for row in (0, 3, 6)
-        for t in weighted(rgb, matrix[row : row + 3])
-    )
+    return lab_of_shares([weighted(rgb, matrix[row : row + 3])[0] for row in (0, 3, 6)])
+
+
+def lab_of_shares(shares: list[Lanes]) -> list[Lanes]:
+    """CIELAB of X, Y and Z as shares of the white's."""
+    fx, fy, fz = (where(t > _KNEE, cube_root(t), t.multiply_add(841 / 108, 4 / 29)) for t in shares)
     return [fy.multiply_add(116, -16), (fx - fy) * 500, (fy - fz) * 200]
 
 

@@ -138,13 +138,13 @@ def _row(table: Memory, index: Lanes | int) -> Memory:
     return table + index * block_size()
 
 
-def _lanes_within(table: Memory, row: Lanes, limits: Memory) -> Lanes:
+@returning(types.int64)
+def lanes_within(table: Memory, row: Lanes, limits: Memory) -> Lanes:
     """A bit for each lane of a row that is below its limit."""
     is_within = _row(table, row).load(block_size()) < limits.load(block_size())
     return is_within.view(f"u{block_size() // 8}").astype(np.int64)
 
 
-lanes_within = vectorized(_lanes_within, types.int64)
 _count = vectorized(popcount, types.int64)
 
 
@@ -249,7 +249,7 @@ def _prune(screen: Screen, count: Lanes) -> tuple[Lanes, Lanes]:
     kept, pairs = Variable(count.constant(0)), Variable(count.constant(0))
     for position in loop(count):
         reference = screen.live[position]
-        lanes = _lanes_within(screen.sums, reference, screen.limits)
+        lanes = lanes_within.emit(screen.sums, reference, screen.limits)
         screen.live[kept.value] = reference
         kept.value += (lanes > 0).astype(np.int64)
         pairs.value += popcount(lanes)

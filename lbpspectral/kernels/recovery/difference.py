@@ -1,56 +1,42 @@
-"""CIELAB and the CIE 1994 color difference (graphic arts weights), one color at a time."""
-
-import math
+"""CIELAB and the CIE 1994 color difference (graphic arts weights), as formulas on lanes."""
 
 import numpy as np
 
-from ..filters.color import convert
-from ..filters.color import lab as lab_of_lanes
-from ..jit import In, Out, helper, kernel
+from ..filters.color import convert, lab_of_shares
+from ..simd import Lanes, Memory, maximum
 
-Color = tuple[float, float, float]
-
-
-@helper
-def _compress(share: float) -> float:
-    return np.cbrt(share) if share > (6 / 29) ** 3 else share * (841 / 108) + 4 / 29
+Color = list[Lanes]
 
 
-@helper
-def to_lab(xyz: np.ndarray, white: np.ndarray) -> Color:
-    fx, fy = _compress(xyz[0] / white[0]), _compress(xyz[1] / white[1])
-    return 116 * fy - 16, 500 * (fx - fy), 200 * (fy - _compress(xyz[2] / white[2]))
+def to_lab(xyz: Memory, white: Memory) -> Color:
+    return lab_of_shares([xyz[channel] / white[channel] for channel in range(3)])
 
 
-@helper
-def xyz_step(lab: Color, step: Color, white: np.ndarray) -> Color:
+def xyz_step(lab: Color, step: Color, white: Memory) -> Color:
     """The change of XYZ that a small `step` from `lab` makes."""
     fy, dy = (lab[0] + 16) / 116, step[0] / 116
-    fx, fz = max(fy + lab[1] / 500, 6 / 29), max(fy - lab[2] / 200, 6 / 29)
-    return (
-        3 * fx**2 * white[0] * (dy + step[1] / 500),
-        3 * max(fy, 6 / 29) ** 2 * white[1] * dy,
-        3 * fz**2 * white[2] * (dy - step[2] / 200),
-    )
+    roots = [maximum(own, 6 / 29) for own in (fy + lab[1] / 500, fy, fy - lab[2] / 200)]
+    changes = [dy + step[1] / 500, dy, dy - step[2] / 200]
+    terms = zip(roots, white.scalars(3), changes)
+    return [3 * root * root * scale * change for root, scale, change in terms]
 
 
-@helper
-def chroma(lab: Color) -> float:
-    return math.sqrt(lab[1] ** 2 + lab[2] ** 2)
+def chroma(lab: Color) -> Lanes:
+    _, a, b = lab
+    return (a * a + b * b).call("sqrt")
 
 
-@helper
-def tolerances(reference: Color) -> tuple[float, float]:
+def tolerances(reference: Color) -> tuple[Lanes, Lanes]:
     """S_C and S_H."""
     return 1 + 0.045 * chroma(reference), 1 + 0.015 * chroma(reference)
 
 
-@helper
-def delta_e94(reference: Color, lab: Color) -> float:
+def delta_e94(reference: Color, lab: Color) -> Lanes:
     s_c, s_h = tolerances(reference)
-    delta_c = chroma(lab) - chroma(reference)
-    delta_h2 = max((lab[1] - reference[1]) ** 2 + (lab[2] - reference[2]) ** 2 - delta_c**2, 0.0)
-    return math.sqrt((lab[0] - reference[0]) ** 2 + (delta_c / s_c) ** 2 + delta_h2 / s_h**2)
+    dl, da, db = (own - wanted for own, wanted in zip(lab, reference))
+    dc = chroma(lab) - chroma(reference)
+    dh2 = maximum(da * da + db * db - dc * dc, 0)
+    return (dl * dl + dc * dc / (s_c * s_c) + dh2 / (s_h * s_h)).call("sqrt")
 
 
 def differences(
@@ -60,12 +46,8 @@ def differences(
     shares = np.empty((2, 3, len(out)), np.result_type(references, colors))
     for own, xyz in zip(shares, (references, colors)):
         np.divide(xyz.T, white[:, None], out=own)
-    labs = convert(lab_of_lanes, shares, 3, shares.dtype, np.eye(3).ravel())
-    _differences(labs, out)
+    out[:] = convert(_difference, shares.reshape(1, 6, -1), 1, shares.dtype).ravel()
 
 
-@kernel
-def _differences(labs: In, out: Out) -> None:
-    for i in range(len(out)):
-        reference = labs[0, 0, i], labs[0, 1, i], labs[0, 2, i]
-        out[i] = delta_e94(reference, (labs[1, 0, i], labs[1, 1, i], labs[1, 2, i]))
+def _difference(shares: list[Lanes], _: list[Lanes]) -> list[Lanes]:
+    return [delta_e94(lab_of_shares(shares[:3]), lab_of_shares(shares[3:]))]

@@ -1,29 +1,33 @@
 """The nearest spectrum within [0, 1] that a sensor cannot tell from a given one."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Generic, NamedTuple
 
 import numpy as np
+from numba import types
 
 from ..jit import helper
-from ..simd import Lanes, Memory, Variable, loop, vectorized, where
+from ..simd import Lanes, Memory, Values, Variable, loop, maximum, returning, vectorized, where
 from ..simd.vectors import clip, combine, dot, mix, zeros
 
 STIFF = 1e-10  # The softness of an exact value. It is not 0, so an impossible one has an answer.
+_LANES = 8
 
 
-class Bounding(NamedTuple):
+class Bounding(NamedTuple, Generic[Values]):
     """What a sensor sees of a spectrum, and one thread's room to keep that while bounding it."""
 
-    axes: np.ndarray  # (axis, padded band), orthonormal.
-    softness: np.ndarray  # How far each coordinate may give way, for a unit of force.
-    goal: np.ndarray
-    seen: np.ndarray
-    multipliers: np.ndarray
-    gradient: np.ndarray
-    step: np.ndarray
-    hessian: np.ndarray
-    shift: np.ndarray
-    line: np.ndarray
+    axes: Values  # (axis, padded band), orthonormal.
+    softness: Values  # How far each coordinate may give way, for a unit of force.
+    goal: Values  # The coordinates to keep.
+    gap: Values  # How far those of the clipped spectrum fall short.
+    multipliers: Values
+    gradient: Values  # Of the dual, like the next.
+    hessian: Values
+    step: Values  # Of the multipliers,
+    shift: Values  # and what it adds to the spectrum.
 
 
 def bounding(axes: np.ndarray, softness: np.ndarray) -> Bounding:
@@ -32,13 +36,12 @@ def bounding(axes: np.ndarray, softness: np.ndarray) -> Bounding:
         axes,
         softness,
         goal=np.zeros(count),
-        seen=np.zeros(count),
+        gap=np.zeros(count),
         multipliers=np.zeros(count),
         gradient=np.zeros(count),
         step=np.zeros(count),
         hessian=np.zeros((count, count)),
         shift=zeros(bands),
-        line=np.zeros(2),
     )
 
 
@@ -49,102 +52,128 @@ def bound_metamer(spectrum: np.ndarray, work: Bounding) -> bool:
     The nearest such spectrum is clip(spectrum + λ axes), and the multipliers λ maximize a concave,
     piecewise quadratic dual: Newton's method with an exact line search ends in a few steps.
     """
-    count = len(work.axes)
-    for i in range(count):
-        work.goal[i] = dot(work.axes[i], spectrum)
-        work.multipliers[i] = 0.0
-    miss = 0.0
+    _begin(spectrum, work)
     for _ in range(60):
-        _moments(spectrum, work.axes, work.seen, work.hessian)
-        steepness = miss = 0.0
-        for i in range(count):
-            gap = work.goal[i] - work.seen[i]
-            work.gradient[i] = gap - work.softness[i] * work.multipliers[i]
-            steepness += work.gradient[i] ** 2
-            miss += gap**2
-        if not steepness > 1e-16:
+        if not _differentiate(spectrum, work) > 1e-16:
             break
-        _newton_step(work.hessian, work.softness, work.gradient, work.step)
-        combine(work.axes, work.step, work.shift)
-        slope = seen = soft = 0.0
-        for i in range(count):
-            slope += work.gradient[i] * work.step[i]
-            seen += work.seen[i] * work.step[i]
-            soft += work.softness[i] * work.step[i] ** 2
-        length = _line_search(spectrum, work.shift, slope + seen, slope, soft, work.line)
-        mix(1.0, spectrum, length, work.shift, spectrum)
-        for i in range(count):
-            work.multipliers[i] += length * work.step[i]
-    return miss < 1e-12
+        _newton_step(work)
+        start = _inner(work.gradient, work.step)
+        low, high, length = 0.0, 1.0, 1.0
+        for _ in range(50):  # To where the slope has nearly vanished; at most the full step.
+            slope = _slope(spectrum, length, work)
+            if abs(slope) < 0.05 * start or (slope > 0 and length == 1):
+                break
+            low, high = (length, high) if slope > 0 else (low, length)
+            length += slope / _curvature(spectrum, length, work)
+            if not low < length < high:
+                length = math.sqrt(low * high) if low > 0 else high / 16
+        _advance(spectrum, length, work)
+    return _inner(work.gap, work.gap) < 1e-12
 
 
-@helper
-def _newton_step(
-    hessian: np.ndarray, softness: np.ndarray, gradient: np.ndarray, step: np.ndarray
-) -> None:
-    """Solve by elimination, in the lower triangle. It may be singular but for the softness."""
-    count = len(step)
-    for i in range(count):
-        step[i] = gradient[i]
-    for pivot in range(count):
-        size = max(hessian[pivot, pivot] + softness[pivot], softness[pivot])
-        hessian[pivot, pivot] = size
-        for row in range(pivot + 1, count):
-            factor = hessian[row, pivot] / size
-            step[row] -= factor * step[pivot]
-            for column in range(pivot + 1, row + 1):
-                hessian[row, column] -= factor * hessian[column, pivot]
-    for pivot in range(count - 1, -1, -1):
-        for row in range(pivot + 1, count):
-            step[pivot] -= hessian[row, pivot] * step[row]
-        step[pivot] /= hessian[pivot, pivot]
+def _sum(count: Lanes, term: Callable[[Lanes], Lanes], lanes: int = 1) -> Lanes:
+    """Of `term(start)`, which gives so many lanes, up to `count`."""
+    total = Variable(count.constant([0] * lanes, np.float64))
+    for start in loop(count, lanes):
+        total.value += term(start)
+    return total.value.reduce() if lanes > 1 else total.value
 
 
-@helper
-def _line_search(
-    spectrum: np.ndarray, shift: np.ndarray, goal: float, start: float, soft: float, out: np.ndarray
-) -> float:
-    """Where the dual's slope, `start` at length 0, has nearly vanished; at most the full step."""
-    low, high, length = 0.0, 1.0, 1.0
-    for _ in range(50):
-        _along(spectrum, shift, length, out)
-        slope = goal - out[0] - soft * length
-        if abs(slope) < 0.05 * start or (slope > 0 and length == 1):
-            break
-        low, high = (length, high) if slope > 0 else (low, length)
-        length += slope / (out[1] + soft)
-        if not low < length < high:
-            length = np.sqrt(low * high) if low > 0 else high / 16
-    return length
+@returning(types.float64)
+def _inner(first: Memory, second: Memory) -> Lanes:
+    return _sum(first.shape[0], lambda i: first[i] * second[i])
 
 
 @vectorized
-def _moments(spectrum: Memory, axes: Memory, seen: Memory, gram: Memory) -> None:
-    """The clipped spectrum's coordinates, and the lower triangle of the free bands' Gram matrix."""
-    count, length = axes.shape
-    zeros = length.constant([0] * 8, np.float64)
+def _begin(spectrum: Memory, work: Bounding) -> None:
+    for i in loop(work.axes.shape[0]):
+        work.goal[i] = dot.emit(work.axes.row(i), spectrum)
+        work.multipliers[i] = i.constant(0)
+
+
+@returning(types.float64)
+def _differentiate(spectrum: Memory, work: Bounding) -> Lanes:
+    """Set the gradient and the Hessian's lower triangle. Returns the gradient's squared length."""
+    count, bands = work.axes.shape
+
+    def seen(axis: Memory, start: Lanes) -> Lanes:
+        return (axis + start).load(_LANES) * clip((spectrum + start).load(_LANES))
+
+    def shared(first: Memory, second: Memory, start: Lanes) -> Lanes:
+        product = (first + start).load(_LANES) * (second + start).load(_LANES)
+        return _if_free((spectrum + start).load(_LANES), product)
+
     for i in loop(count):
-        total = Variable(zeros)
-        for start in loop(length, 8):
-            axis = (axes + length * i + start).load(8)
-            total.value = axis.multiply_add(clip((spectrum + start).load(8)), total.value)
-        seen[i] = total.value.reduce()
+        axis = work.axes.row(i)
+        work.gap[i] = work.goal[i] - _sum(bands, partial(seen, axis), _LANES)
+        work.gradient[i] = work.gap[i] - work.softness[i] * work.multipliers[i]
         for j in loop(i + 1):
-            total.value = zeros
-            for start in loop(length, 8):
-                values = (spectrum + start).load(8)
-                free = where(values == clip(values), (axes + length * i + start).load(8), 0)
-                total.value = free.multiply_add((axes + length * j + start).load(8), total.value)
-            gram[count * i + j] = total.value.reduce()
+            work.hessian.row(i)[j] = _sum(bands, partial(shared, axis, work.axes.row(j)), _LANES)
+    return _inner.emit(work.gradient, work.gradient)
+
+
+def _if_free(spectrum: Lanes, values: Lanes) -> Lanes:
+    """0 for the bands that are clipped."""
+    return where(spectrum == clip(spectrum), values, 0)
 
 
 @vectorized
-def _along(spectrum: Memory, shift: Memory, length: Lanes, out: Memory) -> None:
-    """`shift · clip(spectrum + length shift)`, and its derivative."""
-    value, derivative = (Variable(length.constant([0] * 8)) for _ in range(2))
-    for start in loop(spectrum.shape[0], 8):
-        step = (shift + start).load(8)
-        moved = step.multiply_add(length, (spectrum + start).load(8))
-        value.value += step * clip(moved)
-        derivative.value += where(moved == clip(moved), step * step, 0)
-    out[0], out[1] = value.value.reduce(), derivative.value.reduce()
+def _newton_step(work: Bounding) -> None:
+    """Solve by elimination, in the lower triangle. It may be singular but for the softness."""
+    step, row_of = work.step, work.hessian.row
+    count = step.shape[0]
+
+    def after(pivot: Lanes, stop: Lanes) -> Iterator[Lanes]:
+        for offset in loop(stop - pivot - 1):
+            yield pivot + 1 + offset
+
+    for i in loop(count):
+        step[i] = work.gradient[i]
+    for pivot in loop(count):
+        size = maximum(row_of(pivot)[pivot] + work.softness[pivot], work.softness[pivot])
+        row_of(pivot)[pivot] = size
+        for row in after(pivot, count):
+            factor = row_of(row)[pivot] / size
+            step[row] -= factor * step[pivot]
+            for column in after(pivot, row + 1):
+                row_of(row)[column] -= factor * row_of(column)[pivot]
+    for turn in loop(count):
+        pivot = count - 1 - turn
+        for row in after(pivot, count):
+            step[pivot] -= row_of(row)[pivot] * step[row]
+        step[pivot] /= row_of(pivot)[pivot]
+    combine.emit(work.axes, step, work.shift)
+
+
+@returning(types.float64)
+def _slope(spectrum: Memory, length: Lanes, work: Bounding) -> Lanes:
+    """Of the dual, `length` steps on."""
+
+    def wanted(i: Lanes) -> Lanes:
+        force = work.multipliers[i] + length * work.step[i]
+        return (work.goal[i] - work.softness[i] * force) * work.step[i]
+
+    def seen(start: Lanes) -> Lanes:
+        shift = (work.shift + start).load(_LANES)
+        return shift * clip(shift.multiply_add(length, (spectrum + start).load(_LANES)))
+
+    return _sum(work.step.shape[0], wanted) - _sum(spectrum.shape[0], seen, _LANES)
+
+
+@returning(types.float64)
+def _curvature(spectrum: Memory, length: Lanes, work: Bounding) -> Lanes:
+    """How fast `_slope` falls."""
+
+    def free(start: Lanes) -> Lanes:
+        shift = (work.shift + start).load(_LANES)
+        return _if_free(shift.multiply_add(length, (spectrum + start).load(_LANES)), shift * shift)
+
+    soft = _sum(work.step.shape[0], lambda i: work.softness[i] * work.step[i] * work.step[i])
+    return soft + _sum(spectrum.shape[0], free, _LANES)
+
+
+@vectorized
+def _advance(spectrum: Memory, length: Lanes, work: Bounding) -> None:
+    mix.emit(1, spectrum, length, work.shift, spectrum)
+    for i in loop(work.step.shape[0]):
+        work.multipliers[i] += length * work.step[i]

@@ -75,6 +75,8 @@ def as_tuple(scalars: Sequence[Lanes]) -> Lanes:
 class Intrinsic(Protocol):
     """A vectorized function as kernels see it: it takes arrays, numbers and tuples of them."""
 
+    emit: Callable[..., Lanes]  # The function itself, for other vectorized functions to call.
+
     def __call__(self, *arguments: object) -> int: ...
 
 
@@ -90,7 +92,7 @@ def vectorized(
     Arrays reach it as `Memory`, numbers as `Lanes`, and a named tuple as one that holds those.
     """
 
-    def emit(context, builder, signature, values):  # type: ignore[no-untyped-def]
+    def generate(context, builder, signature, values):  # type: ignore[no-untyped-def]
         def wrap(kind: types.Type, value: ir.Value) -> object:
             if isinstance(kind, types.BaseTuple):
                 items = list(map(wrap, kind, unpack(builder, value)))
@@ -114,9 +116,11 @@ def vectorized(
         return context.get_dummy_value() if result is None else result.ir
 
     def typer(context: object, *arguments: types.Type) -> tuple[object, object]:
-        return returns(types.StarArgTuple.from_types(arguments)), emit
+        return returns(types.StarArgTuple.from_types(arguments)), generate
 
-    return intrinsic(typer)
+    callable_from_numba = intrinsic(typer)
+    callable_from_numba.emit = function
+    return callable_from_numba
 
 
 def returning(returns: types.Type) -> Callable[[Callable[..., Lanes]], Intrinsic]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -46,6 +47,21 @@ class Memory:
 
     def __setitem__(self, index: Lanes | int, value: Lanes) -> None:
         (self + index).store(value)
+
+    def row(self, index: Lanes | int) -> Memory:
+        """`array[index]`, of an array with more than one axis."""
+        row = self + self.strides[0] * index
+        row.shape = self.shape[1:]
+        row.strides = self.strides[1:]
+        return row
+
+    def column(self, rows: Iterable[int], start: Lanes | int, count: int) -> list[Lanes]:
+        """`count` elements of each of some rows, from `start` on."""
+        return [(self.row(row) + start).load(count) for row in rows]
+
+    def scalars(self, count: int) -> list[Lanes]:
+        """The first so many elements, each by itself."""
+        return [self[index] for index in range(count)]
 
     def view(self, dtype: DTypeLike) -> Memory:
         return Memory(self.builder, self.ir, dtype)

@@ -28,14 +28,29 @@ def padded(array: np.ndarray) -> np.ndarray:
 
 @vectorized
 def combine(rows: Memory, weights: Memory, out: Memory) -> None:
-    """`out = weights[:len(rows)] @ rows`."""
-    count, length = rows.shape
+    """`out = weights @ rows`, over as many as there are of both."""
+    count = minimum(rows.shape[0], weights.shape[0])
+    length = rows.shape[1]
     for start in loop(length, BLOCK):
         total = Variable(start.constant([0] * BLOCK, rows.dtype))
         for row in loop(count):
             values = (rows + row * length + start).load(BLOCK)
             total.value = values.multiply_add(weights[row].astype(rows.dtype), total.value)
         out[start] = total.value
+
+
+def inner(first: list[Lanes], second: list[Lanes]) -> Lanes:
+    """The sum of the products of two lists, lane by lane."""
+    total = first[0] * second[0]
+    for a, b in zip(first[1:], second[1:], strict=True):
+        total = a.multiply_add(b, total)
+    return total
+
+
+@vectorized
+def copy(source: Memory, out: Memory) -> None:
+    for start in loop(out.shape[0], BLOCK):
+        out[start] = (source + start).load(BLOCK)
 
 
 @vectorized
@@ -73,16 +88,14 @@ def argmin(values: Memory) -> Lanes:
     least, first = smallest.value.reduce(minimum), Variable(length - 1)
     for start in loop(length, BLOCK):
         hits = ((values + start).load(BLOCK) == least).view(np.uint32)
-        position = start + _lowest_bit(hits)
+        position = start + lowest_bit.emit(hits)
         first.value = where(hits == 0, first.value, minimum(position, first.value))
     return first.value
 
 
-def _lowest_bit(bits: Lanes) -> Lanes:
+@returning(types.int64)
+def lowest_bit(bits: Lanes) -> Lanes:
     return (~bits & (bits - 1)).call("ctpop").astype(np.int64)
-
-
-lowest_bit = vectorized(_lowest_bit, types.int64)
 
 
 @returning(types.float64)

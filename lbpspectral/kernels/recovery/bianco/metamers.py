@@ -1,141 +1,150 @@
-"""The metamer within Eq. 4's span that best fits a training spectrum."""
+"""The metamer within Eq. 4's span that best fits a training spectrum.
+
+The metamers and their multiples span four dimensions: the color's lift, and the three blacks. A
+training spectrum's best GFC is the length of its projection on those.
+"""
 
 import math
+from typing import Generic, NamedTuple
 
 import numpy as np
+from numba import types
 
-from ...jit import helper, inlined
-from ...simd import Lanes, Memory, loop, maximum, vectorized, where
-from ...simd.vectors import BLOCK, argmin, combine, dot, mix, overshoot
-from .model import Model, Work
-from .projection import project
+from ...jit import helper
+from ...simd import Lanes, Memory, Values, loop, maximum, returning, vectorized, where
+from ...simd.vectors import BLOCK, argmin, combine, dot, inner, overshoot, zeros
+from .model import BLACKS, LIFT, Model, Span
+from .projection import SIZE, Projection, place, project
 
-
-@inlined
-def _rank_targets(color: np.ndarray, work: Work) -> float:
-    """Find the color's part outside the blacks and each training spectrum's limit of GFC.
-
-    The metamers and their multiples span four dimensions, and a training spectrum's best GFC is
-    the length of its projection on those. Returns the length of that part.
-    """
-    base, x = work.spectra[1], work.vectors[0]
-    combine(work.span[:3], color, base)
-    length = math.sqrt(dot(base, base))
-    for i in range(3):
-        x[i] = color[i] / length
-    _limits(x, work.overlaps, work.targets, work.scores[0])
-    return length
+_DIMENSIONS = 4
+_LEAST_FIT = 1e-6
 
 
-@inlined
-def _aim(target: int, work: Work, x: np.ndarray) -> None:
-    """Set `x` to a training spectrum's projection on the metamers and their multiples."""
-    x[0], x[4], x[5], x[6] = work.targets[0, target], 0.0, 0.0, 1.0
-    for i in range(3):
-        x[1 + i] = work.overlaps[3 + i, target]
+class Targets(NamedTuple, Generic[Values]):
+    """The training spectra, as seen from one color."""
+
+    base: Values  # The color's lift.
+    along: Values  # Each one's part along that.
+    limits: Values  # Minus the square of the best GFC that each one can still give.
 
 
-@inlined
-def free_metamer(color: np.ndarray, model: Model, work: Work) -> bool:
+def targets(model: Model) -> Targets:
+    count = model.units.shape[1]
+    return Targets(zeros(model.lift.shape[1]), zeros(count), zeros(count))
+
+
+@returning(types.boolean)
+def free_metamer(color: Memory, span: Span, targets: Targets) -> Lanes:
     """Find the metamer with the largest GFC, and tell if it lies within [0, 1].
 
     ΔE94 is a norm and far outweighs the GFC term, so such a metamer is Eq. 5's optimum.
     """
-    length, x = _rank_targets(color, work), work.vectors[0]
-    _aim(argmin(work.scores[0]), work, x)
-    _assemble(work.spectra[1], length, x, model, work.spectra[0])
-    return x[0] > 0 and overshoot(work.spectra[0]) == 0
+    length = _rank.emit(color, span, targets)
+    point = _projected(span, targets, argmin.emit(targets.limits), 1)
+    _assemble(point, length, span, targets)
+    return (point[0] > 0) & (overshoot.emit(span.optimum) == 0)
 
 
 @helper
-def bounded_metamer(color: np.ndarray, price: float, model: Model, work: Work) -> bool:
+def bounded_metamer(
+    color: np.ndarray, price: float, span: Span, targets: Targets, cone: Projection
+) -> bool:
     """Find the metamer within [0, 1] with the largest GFC, and tell if there is one.
 
     The bounds cut a cone out of the metamers' multiples. The training spectra are projected on it
     from the highest limit down, until none can win. `price` is the penalty for leaving [0, 1],
     for a spectrum scaled to unit length.
     """
-    spectrum, base, limits, normal = (
-        work.spectra[0],
-        work.spectra[1],
-        work.scores[0],
-        work.vectors[1],
-    )
-    length, x, best = _rank_targets(color, work), work.vectors[0], 1e-6
+    length = _rank(color, span, targets)
+    best = _LEAST_FIT
     while True:
-        target = argmin(limits)
-        if not -limits[target] > best:
-            return best > 1e-6
-        _aim(target, work, x)
-        if best == 1e-6 or price < math.inf:  # A finite price turns walls around.
-            _cone_walls(base, 1 / length, model.blacks, work.walls)
-        for i in range(4):
-            normal[i] = x[i]
-        project(work.walls, x, price, best, work.slack, work.projection)
-        fit = x[0] ** 2 + x[1] ** 2 + x[2] ** 2 + x[3] ** 2
-        if fit > best and x[0] > 0:
+        target = argmin(targets.limits)
+        if not -targets.limits[target] > best:
+            return best > _LEAST_FIT
+        if best == _LEAST_FIT or price < math.inf:  # A finite price turns walls around.
+            _set_walls(length, span, targets, cone.walls)
+        _aim(target, span, targets, cone)
+        project(cone, price, best)
+        fit = _fit(cone.point)
+        if fit > best:
             best = fit
-            _assemble(base, length, x, model, spectrum)
-        elif best == 1e-6:
+            _keep(cone.point, length, span, targets)
+        elif best == _LEAST_FIT:
             return False
-        # The move just made is the normal of a plane that has the whole cone behind it.
-        moved = 0.0
-        for i in range(4):
-            normal[i] -= x[i]
-            moved += normal[i] ** 2
-        if moved > 1e-20 and price == math.inf:
-            _tighten(work.targets, work.overlaps, normal, 1 / moved, limits)
-        limits[target] = 0.0
+        if price == math.inf:
+            _tighten(target, cone.point, span, targets)
+        targets.limits[target] = 0.0
 
 
-@inlined
-def _assemble(
-    base: np.ndarray, length: float, x: np.ndarray, model: Model, out: np.ndarray
-) -> None:
-    combine(model.blacks, x[1:], out)
-    mix(1.0, base, length / x[0], out, out)
+def _projected(span: Span, targets: Targets, first: Lanes, count: int) -> list[Lanes]:
+    """The four coordinates of so many training spectra."""
+    rows = [targets.along, *map(span.overlaps.row, BLACKS)]
+    return [(row + first).load(count) for row in rows]
 
 
-def _target_rows(targets: Memory, overlaps: Memory, start: Lanes) -> list[Lanes]:
-    blacks = [(overlaps + overlaps.shape[1] * row + start).load(BLOCK) for row in (3, 4, 5)]
-    return [(targets + start).load(BLOCK), *blacks]
+@returning(types.float64)
+def _rank(color: Memory, span: Span, targets: Targets) -> Lanes:
+    """Fill `targets`, bounds aside. Returns the length of the base."""
+    combine.emit(span.spectra, color, targets.base)
+    length = dot.emit(targets.base, targets.base).call("sqrt")
+    weights = [color[row] / length for row in LIFT]
+    for start in loop(targets.limits.shape[0], BLOCK):
+        targets.along[start] = inner(span.overlaps.column(LIFT, start, BLOCK), weights)
+        point = _projected(span, targets, start, BLOCK)
+        targets.limits[start] = where(point[0] > 0, inner(point, point) * -1, 0)
+    return length
 
 
-def _inner(a: list[Lanes], b: list[Lanes]) -> Lanes:
-    total = a[0] * b[0]
-    for x, y in zip(a[1:], b[1:]):
-        total = x.multiply_add(y, total)
-    return total
-
-
-@vectorized
-def _limits(color: Memory, overlaps: Memory, targets: Memory, out: Memory) -> None:
-    """Fill `targets`, and `out` with minus the square of each one's best GFC, bounds aside."""
-    weights = [color[row] for row in range(3)]
-    for start in loop(out.shape[0], BLOCK):
-        lifts = [(overlaps + overlaps.shape[1] * row + start).load(BLOCK) for row in range(3)]
-        targets[start] = _inner(lifts, weights)
-        rows = _target_rows(targets, overlaps, start)
-        out[start] = where(rows[0] > 0, _inner(rows, rows) * -1, 0)
+def _assemble(point: list[Lanes], length: Lanes, span: Span, targets: Targets) -> None:
+    """Make the optimum the metamer of which `point` is a multiple."""
+    along, *weights = point
+    for start in loop(span.optimum.shape[0], BLOCK):
+        black = inner(span.spectra.column(BLACKS, start, BLOCK), weights)
+        span.optimum[start] = black.multiply_add(length / along, (targets.base + start).load(BLOCK))
 
 
 @vectorized
-def _tighten(targets: Memory, overlaps: Memory, normal: Memory, scale: Lanes, out: Memory) -> None:
-    """Take from each limit the part of its spectrum that lies in front of a plane."""
-    for start in loop(out.shape[0], BLOCK):
-        rows = _target_rows(targets, overlaps, start)
-        front = maximum(_inner(rows, [normal[i] for i in range(4)]), 0)
-        out[start] = maximum(front * front * scale - _inner(rows, rows), (out + start).load(BLOCK))
+def _keep(point: Memory, length: Lanes, span: Span, targets: Targets) -> None:
+    _assemble(point.scalars(_DIMENSIONS), length, span, targets)
 
 
 @vectorized
-def _cone_walls(base: Memory, scale: Lanes, blacks: Memory, walls: Memory) -> None:
-    """0 ≤ r ≤ 1 for r = base + z @ blacks, in coordinates (s, s z scale)."""
-    width = base.shape[0]
-    for start in loop(width, BLOCK):
-        first = (base + start).load(BLOCK) * scale
-        lower = [first, *((blacks + width * i + start).load(BLOCK) for i in range(3))]
-        lower += [first.constant(0)] * 3
+def _aim(target: Lanes, span: Span, targets: Targets, cone: Projection) -> None:
+    place(cone, _projected(span, targets, target, 1))
+
+
+@returning(types.float64)
+def _fit(point: Memory) -> Lanes:
+    """The squared GFC at the end of a projection; 0 if that is no positive multiple."""
+    coordinates = point.scalars(_DIMENSIONS)
+    return where(coordinates[0] > 0, inner(coordinates, coordinates), 0)
+
+
+@vectorized
+def _tighten(target: Lanes, point: Memory, span: Span, targets: Targets) -> None:
+    """A target's move to `point` is the normal of a plane that has the whole cone behind it.
+
+    Take from each limit the part of its spectrum that lies in front of that plane.
+    """
+    ends = zip(_projected(span, targets, target, 1), point.scalars(_DIMENSIONS))
+    normal = [before - after for before, after in ends]
+    moved = inner(normal, normal)
+    scale = where(moved > 1e-20, 1 / moved, 0)
+    for start in loop(targets.limits.shape[0], BLOCK):
+        others = _projected(span, targets, start, BLOCK)
+        front = maximum(inner(others, normal), 0)
+        limit = front * front * scale - inner(others, others)
+        targets.limits[start] = maximum(limit, (targets.limits + start).load(BLOCK))
+
+
+@vectorized
+def _set_walls(length: Lanes, span: Span, targets: Targets, walls: Memory) -> None:
+    """0 ≤ r ≤ 1 for r = base + z @ blacks, in coordinates (s, s z / length)."""
+    bands = targets.base.shape[0]
+    for start in loop(bands, BLOCK):
+        base = (targets.base + start).load(BLOCK) * (1 / length)
+        unused = [base.constant(0)] * (SIZE + 1 - _DIMENSIONS)
+        lower = [base, *span.spectra.column(BLACKS, start, BLOCK), *unused]
         for row, values in enumerate(lower):
-            walls[width * (2 * row) + start] = values
-            walls[width * (2 * row + 1) + start] = scale - values if row == 0 else values * -1
+            walls.row(row)[start] = values
+            walls.row(row)[bands + start] = 1 / length - values if row == 0 else values * -1

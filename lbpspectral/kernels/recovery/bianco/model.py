@@ -1,60 +1,40 @@
-"""The arrays that the solver reads, and those that it works in."""
+"""What all steps of the solver share. Last axes are padded."""
 
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
-from ...simd.vectors import BLOCK, padded, zeros
-from . import projection
+from ...simd import Number, Values
+from ...simd.vectors import padded, zeros
+
+LIFT = range(3)  # The rows of a span that give a spectrum its color,
+BLACKS = range(3, 6)  # and those that change only its shape.
 
 
-class Model(NamedTuple):
-    """What follows from the training set and the light. Last axes are padded."""
+class Model(NamedTuple, Generic[Values, Number]):
+    """What follows from the training set and the light."""
 
-    weights: np.ndarray  # (3, band): XYZ of a spectrum.
-    white: np.ndarray
-    axes: np.ndarray  # (3, band): an orthonormal basis of the weights.
-    lift: np.ndarray  # (3, band): from V₀.
-    largest_lift: float  # The squared size beyond which an adaptive basis is ill-conditioned.
-    blacks: np.ndarray  # (3, band): B.
-    units: np.ndarray  # (band, training): the training spectra at unit length.
-    components: np.ndarray  # (rank, band): their principal axes.
-    coordinates: np.ndarray  # (training, rank): the training spectra on those axes.
-
-
-class Work(NamedTuple):
-    span: np.ndarray  # (6, band): lift, then blacks.
-    overlaps: np.ndarray  # (6, training): span @ units.
-    targets: np.ndarray  # (1, training): the units along one color's part outside the blacks.
-    scores: np.ndarray  # (2, training)
-    spectra: np.ndarray  # (4, band)
-    walls: np.ndarray  # (7, 2 band): the lower bounds, then the upper.
-    slack: np.ndarray
-    vectors: np.ndarray  # (8, 8)
-    gram: np.ndarray  # Of the spectra that `held` selects.
-    rest: np.ndarray
-    iteration: np.ndarray
-    projection: np.ndarray
-    held: np.ndarray
+    weights: Values  # (3, band): XYZ of a spectrum.
+    white: Values
+    lift: Values  # (3, band): from V₀.
+    largest_lift: Number  # The squared size beyond which an adaptive basis is ill-conditioned.
+    blacks: Values  # (3, band): B.
+    units: Values  # (band, training): the training spectra at unit length.
+    components: Values  # (rank, band): their principal axes.
+    coordinates: Values  # (training, rank): the training spectra on those axes.
 
 
-def workspace(model: Model) -> Work:
-    """Room for one thread, with the span of V₀."""
-    bands, training = model.lift.shape[1], model.units.shape[1]
-    rank, width = len(model.components), model.coordinates.shape[1]
-    span = np.vstack([model.lift - model.lift @ model.blacks.T @ model.blacks, model.blacks])
-    return Work(
-        span=padded(span),
-        overlaps=padded(span[:, : len(model.units)] @ model.units),
-        targets=zeros(1, training),
-        scores=zeros(2, training),
-        spectra=zeros(4, bands),
-        walls=zeros(7, 2 * bands),
-        slack=zeros(2 * bands),
-        vectors=zeros(8, 8),
-        gram=zeros(rank, width),
-        rest=zeros(rank, width),
-        iteration=zeros(4, width),
-        projection=zeros(*projection.WORK_SHAPE),
-        held=np.zeros(training // BLOCK, np.uint32),
-    )
+class Span(NamedTuple, Generic[Values]):
+    """The six spectra that Eq. 4 combines."""
+
+    spectra: Values  # (6, band): the lift, less its part along the blacks, and then the blacks.
+    overlaps: Values  # (6, training): spectra @ units.
+    optimum: Values  # The best combination that has been found for a color.
+
+
+def plain_span(model: Model) -> Span:
+    """That of V₀."""
+    lift = model.lift - model.lift @ model.blacks.T @ model.blacks
+    spectra = np.vstack([lift, model.blacks])
+    overlaps = spectra[:, : len(model.units)] @ model.units
+    return Span(padded(spectra), padded(overlaps), zeros(spectra.shape[1]))

@@ -1,113 +1,152 @@
 """The nearest point of a polytope in six dimensions, by Goldfarb and Idnani's dual method."""
 
 import math
+from typing import Generic, NamedTuple
 
 import numpy as np
+from numba import types
 
-from ...jit import helper, inlined
-from ...simd.vectors import argmin, combine
+from ...jit import helper
+from ...simd import Lanes, Values, Variable, concatenate, loop, returning, vectorized, where
+from ...simd.vectors import argmin, combine, zeros
 
 SIZE = 6
-WORK_SHAPE = (2 * SIZE + 4, 8)
-# Rows of the work array, after an orthonormal basis Q of the active normals and R, with N = QR.
-_ACTIVE, _MULTIPLIER, _DIRECTION, _RATE = range(2 * SIZE, 2 * SIZE + 4)
+_LANES = 8  # Of a vector in memory.
+
+
+class Projection(NamedTuple, Generic[Values]):
+    """A point, the walls around it, and room to move it. The active walls' normals are QR."""
+
+    point: Values  # Its six coordinates, and then 1.
+    walls: Values  # (7, wall): the inside is where `point @ walls >= 0`.
+    slack: Values  # That product.
+    active: Values  # The walls that the point lies on.
+    multipliers: Values  # Theirs.
+    rates: Values  # How fast those fall as the point moves.
+    basis: Values  # (active, coordinate): Q.
+    triangle: Values  # (row, column): R. The column after its last is that of a new normal.
+    direction: Values  # The part of that normal outside Q.
+
+
+def projection(walls: int) -> Projection:
+    return Projection(
+        point=zeros(_LANES),
+        walls=zeros(SIZE + 1, walls),
+        slack=zeros(walls),
+        active=np.zeros(SIZE, np.int64),
+        multipliers=zeros(SIZE),
+        rates=zeros(SIZE),
+        basis=zeros(SIZE, _LANES),
+        triangle=zeros(SIZE, _LANES),
+        direction=zeros(_LANES),
+    )
+
+
+def place(work: Projection, coordinates: list[Lanes]) -> None:
+    """Put the point at its start. Coordinates beyond those given are 0."""
+    work.point[0] = coordinates[0].constant([0] * SIZE + [1, 0])
+    for axis, coordinate in enumerate(coordinates):
+        work.point[axis] = coordinate
 
 
 @helper
-def project(
-    walls: np.ndarray,
-    x: np.ndarray,
-    price: float,
-    floor: float,
-    slack: np.ndarray,
-    work: np.ndarray,
-) -> None:
-    """Move `x[:6]` as little as possible so that `x @ walls >= 0`, where `x[6]` is 1.
+def project(work: Projection, price: float, floor: float) -> None:
+    """Move the point as little as possible to the inside.
 
     Crossing a wall is allowed at `price` a unit, against half the squared move. A wall whose
     multiplier reaches that price is turned around, since max(0, -g) = max(0, g) - g. The search
-    ends early once `|x|²` is under `floor`; for a cone it only ever falls.
+    ends early once the point's squared length is under `floor`; for a cone it only ever falls.
     """
-    active = 0
-    for _ in range(100 + 2 * len(slack)):
-        combine(walls, x, slack)
-        wall = argmin(slack)
-        gap, multiplier = slack[wall], 0.0
+    multipliers, rates, triangle = work.multipliers, work.rates, work.triangle
+    count = 0
+    for _ in range(100 + 2 * len(work.slack)):
+        combine(work.walls, work.point, work.slack)
+        wall = argmin(work.slack)
+        gap = work.slack[wall]
         if not gap < -1e-10:
             return
+        multiplier = 0.0
         while True:
-            length2 = _orthogonalize(walls, wall, active, work)
+            length2 = _orthogonalize(work, wall, count)
             full = -gap / length2 if length2 > 0 else math.inf
-            step, leaving = min(full, price - multiplier), -1
-            for i in range(active - 1, -1, -1):
-                rate = work[SIZE + i, active]
-                for j in range(i + 1, active):
-                    rate -= work[SIZE + i, j] * work[_RATE, j]
-                work[_RATE, i] = rate = rate / work[SIZE + i, i]
-                room = work[_MULTIPLIER, i] if rate > 0 else price - work[_MULTIPLIER, i]
+            step = min(full, price - multiplier)
+            leaving = -1
+            for i in range(count - 1, -1, -1):
+                rate = triangle[i, count]
+                for j in range(i + 1, count):
+                    rate -= triangle[i, j] * rates[j]
+                rates[i] = rate = rate / triangle[i, i]
+                room = multipliers[i] if rate > 0 else price - multipliers[i]
                 if room < step * abs(rate):
-                    step, leaving = room / abs(rate), i
-            if not step < math.inf:
+                    step = room / abs(rate)
+                    leaving = i
+            if not step < math.inf or _advance(work, step, count) < floor:
                 return
-            norm2 = 0.0
-            for k in range(SIZE):
-                x[k] += step * work[_DIRECTION, k]
-                norm2 += x[k] * x[k]
-            if norm2 < floor:
-                return
-            for i in range(active):
-                work[_MULTIPLIER, i] -= step * work[_RATE, i]
-            gap, multiplier = gap + step * length2, multiplier + step
+            gap += step * length2
+            multiplier += step
             if leaving < 0:
                 break
-            if work[_RATE, leaving] < 0:
-                _turn_around(walls, int(work[_ACTIVE, leaving]))
-            active -= 1
-            for i in range(leaving, active):
-                later = int(work[_ACTIVE, i + 1])
-                _enter(
-                    later, work[_MULTIPLIER, i + 1], _orthogonalize(walls, later, i, work), i, work
-                )
+            if rates[leaving] < 0:
+                _turn_around(work, work.active[leaving])
+            count -= 1
+            _leave(work, leaving, count)
         if step == full:
-            _enter(wall, multiplier, length2, active, work)
-            active += 1
+            _enter(work, count, wall, multiplier, length2)
+            count += 1
         else:
-            _turn_around(walls, wall)
+            _turn_around(work, wall)
 
 
-@inlined
-def _orthogonalize(walls: np.ndarray, wall: int, active: int, work: np.ndarray) -> float:
-    """Split a normal into its parts along Q and the direction left; return that one's length²."""
-    whole = left = 0.0
-    for k in range(SIZE):
-        work[_DIRECTION, k] = walls[k, wall]
-        whole += walls[k, wall] ** 2
-    for i in range(active):
-        along = 0.0
-        for k in range(SIZE):
-            along += work[i, k] * work[_DIRECTION, k]
-        for k in range(SIZE):
-            work[_DIRECTION, k] -= along * work[i, k]
-        work[SIZE + i, active] = along
-    for k in range(SIZE):
-        left += work[_DIRECTION, k] ** 2
-    if active < SIZE and left > 1e-20 * whole:
-        return left
-    for k in range(SIZE):
-        work[_DIRECTION, k] = 0.0
-    return 0.0
+@returning(types.float64)
+def _orthogonalize(work: Projection, wall: Lanes, count: Lanes) -> Lanes:
+    """Split a normal into its parts along the first `count` of Q, and the direction that is left.
+
+    Returns that one's squared length.
+    """
+    given = (work.walls + wall).gather(SIZE, work.walls.strides[0] * work.walls.dtype.itemsize)
+    normal = concatenate([given, given.constant(0)])[[*range(_LANES)]]
+    left = Variable(normal)
+    for i in loop(count):
+        axis = work.basis.row(i).load(_LANES)
+        along = (axis * left.value).reduce()
+        left.value -= axis * along
+        work.triangle.row(i)[count] = along
+    length2 = (left.value * left.value).reduce()
+    is_new = (count < SIZE) & (length2 > 1e-20 * (normal * normal).reduce())
+    work.direction.store(where(is_new, left.value, 0))
+    return where(is_new, length2, 0)
 
 
-@inlined
-def _enter(wall: int, multiplier: float, length2: float, place: int, work: np.ndarray) -> None:
-    length = math.sqrt(length2)
-    work[_ACTIVE, place], work[_MULTIPLIER, place] = wall, multiplier
-    work[SIZE + place, place] = length
-    for k in range(SIZE):
-        work[place, k] = work[_DIRECTION, k] * (1 / length)
+@returning(types.float64)
+def _advance(work: Projection, step: Lanes, count: Lanes) -> Lanes:
+    """Move along the direction. Returns the point's squared length."""
+    point = work.direction.load(_LANES).multiply_add(step, work.point.load(_LANES))
+    work.point.store(point)
+    for i in loop(count):
+        work.multipliers[i] -= step * work.rates[i]
+    return (point * point * step.constant([1] * SIZE + [0, 0])).reduce()
 
 
-@helper
-def _turn_around(walls: np.ndarray, wall: int) -> None:
-    for k in range(SIZE + 1):
-        walls[k, wall] = -walls[k, wall]
+@vectorized
+def _enter(work: Projection, place: Lanes, wall: Lanes, multiplier: Lanes, length2: Lanes) -> None:
+    """Make active the wall that was last orthogonalized."""
+    length = length2.call("sqrt")
+    work.active[place] = wall
+    work.multipliers[place] = multiplier
+    work.triangle.row(place)[place] = length
+    work.basis.row(place).store(work.direction.load(_LANES) * (1 / length))
+
+
+@vectorized
+def _leave(work: Projection, place: Lanes, count: Lanes) -> None:
+    """Close up the active walls over `place`, which leaves `count` of them."""
+    for offset in loop(count - place):
+        i = place + offset
+        wall = work.active[i + 1]
+        _enter.emit(work, i, wall, work.multipliers[i + 1], _orthogonalize.emit(work, wall, i))
+
+
+@vectorized
+def _turn_around(work: Projection, wall: Lanes) -> None:
+    for row in loop(work.walls.shape[0]):
+        work.walls.row(row)[wall] *= -1

@@ -1,93 +1,94 @@
 """Eq. 5, color by color: an exact metamer if there is one, and else the nearest color."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ...jit import In, Out, helper, kernel
-from ...simd.vectors import combine, dot, mix, overshoot, prefetch_row, store_clipped
-from ..metamer import Bounding, bound_metamer
-from .basis import invert, main_axes, update_gram
-from .metamers import bounded_metamer, free_metamer
-from .model import Model, Work
-from .nearest import nearest_color
+from ...jit import In, Out, kernel, pasted
+from ...simd.vectors import dot, overshoot, prefetch_row, store_clipped, zeros
+from ..metamer import STIFF, Bounding, bound_metamer, bounding
+from .basis import Basis, adapt, basis
+from .metamers import Targets, bounded_metamer, free_metamer, targets
+from .model import Model, Span, plain_span
+from .nearest import Search, nearest_color, search
+from .projection import Projection, projection
 
 PENALTY = 100.0  # β and γ; α and δ are 1.
 VISIBLE = 1.0  # A color difference, in ΔE94.
 _AHEAD = 4  # Colors that are asked for before their turn, since they lie anywhere.
 
 
+class Work(NamedTuple):
+    """One thread's room."""
+
+    spans: tuple[Span, Span]  # That of the adaptive basis V₁, and that of V₀.
+    basis: Basis
+    targets: Targets
+    search: Search
+    projection: Projection
+    bounding: Bounding
+    black: np.ndarray
+
+
+def workspace(model: Model, axes: np.ndarray) -> Work:
+    """`axes` is an orthonormal basis of the model's weights."""
+    bands = model.lift.shape[1]
+    return Work(
+        (plain_span(model), plain_span(model)),
+        basis(model),
+        targets(model),
+        search(model),
+        projection(2 * bands),
+        bounding(axes, np.full(len(axes), STIFF)),
+        zeros(bands),
+    )
+
+
 @kernel
 def solve(
-    xyz: In,
-    order: In,
-    groups: In,
-    selections: In,
-    model: Model,
-    work: Work,
-    plain: Work,
-    bounding: Bounding,
-    out: Out,
+    xyz: In, order: In, groups: In, selections: In, model: Model, work: Work, out: Out
 ) -> None:
     """Recover the colors that `order` lists. `groups` goes with it, and comes in runs."""
+    adapted = work.spans[0]
     group = -1
     for position in range(len(order)):
-        index, later = order[position], order[min(position + _AHEAD, len(order) - 1)]
+        later = order[min(position + _AHEAD, len(order) - 1)]
         prefetch_row(xyz, later)
         prefetch_row(out, later)
         if groups[position] != group:
             group = groups[position]
-            _adapt(selections[group], model, work)
-        color, spectrum = xyz[index], work.spectra[0]
+            adapt(selections[group], model, work.basis, adapted)
+        color = xyz[order[position]]
+        spectrum = adapted.optimum
         if color[0] == color[1] == color[2] == 0:
-            mix(0.0, model.lift[0], 0.0, model.lift[0], spectrum)
-        elif not free_metamer(color, model, work):
+            spectrum = work.black
+        elif not free_metamer(color, adapted, work.targets):
             # A basis from few spectra can miss a color by far. It is then no better conditioned
             # than one that is too large, and V₀ gets its turn.
-            value = _minimize(color, model, work, bounding)
-            if value > VISIBLE and _minimize(color, model, plain, bounding) < value - VISIBLE:
-                spectrum = plain.spectra[0]
-        store_clipped(spectrum, out[index])
+            least = math.inf
+            for span in work.spans:
+                value = _minimize(color, model.white, span, work)
+                if value < least - VISIBLE:
+                    least = value
+                    spectrum = span.optimum
+                if not value > VISIBLE:
+                    break
+        store_clipped(spectrum, out[order[position]])
 
 
-@helper
-def _minimize(color: np.ndarray, model: Model, work: Work, bounding: Bounding) -> float:
-    """Leave the optimum in `work.spectra[0]`. Returns its objective, or 0 for an exact metamer."""
-    spectrum = work.spectra[0]
+@pasted
+def _minimize(color: np.ndarray, white: np.ndarray, span: Span, work: Work) -> float:
+    """Find the span's optimum. Returns its objective, or 0 for an exact metamer."""
     value = 0.0
-    if not bounded_metamer(color, math.inf, model, work):
-        value = nearest_color(color, PENALTY, model, work)
+    if not bounded_metamer(color, math.inf, span, work.targets, work.projection):
+        value = nearest_color(color, PENALTY, white, span, work.search, work.projection)
     else:
-        price = PENALTY * math.sqrt(dot(spectrum, spectrum))
+        price = PENALTY * math.sqrt(dot(span.optimum, span.optimum))
         if price < 30:  # So near black, a better shape can be worth a penalty.
-            bounded_metamer(color, price, model, work)
+            bounded_metamer(color, price, span, work.targets, work.projection)
     # The penalties are finite, so the optimum can lie a little outside [0, 1]. Clipping would
     # change its color; move to its nearest metamer inside, if it has one.
-    if overshoot(spectrum) > 1e-7 and not bound_metamer(spectrum, bounding):
-        value = nearest_color(color, math.inf, model, work)
+    if overshoot(span.optimum) > 1e-7 and not bound_metamer(span.optimum, work.bounding):
+        value = nearest_color(color, math.inf, white, span, work.search, work.projection)
     return value
-
-
-@helper
-def _adapt(selection: np.ndarray, model: Model, work: Work) -> None:
-    """Fill the span's first half from V₁, or from V₀ where V₁ is missing or ill-conditioned."""
-    basis, colors, inverse = work.spectra[:3], work.vectors[:3], work.vectors[3:6]
-    size = math.inf
-    update_gram(selection, work.held, model.coordinates, work.gram)
-    if main_axes(work.gram, work.rest, work.iteration):
-        for i in range(3):
-            combine(model.components, work.iteration[i], basis[i])
-            for j in range(3):
-                colors[i, j] = dot(basis[i], model.weights[j])
-        invert(colors, inverse)
-        size = 0.0
-        for i in range(3):
-            combine(basis, inverse[i], work.span[i])
-            size += dot(work.span[i], work.span[i])
-    for i in range(3):
-        lift = work.span[i]
-        if not size <= model.largest_lift:
-            mix(1.0, model.lift[i], 0.0, model.lift[i], lift)
-        for j in range(3):
-            mix(1.0, lift, -dot(lift, model.blacks[j]), model.blacks[j], lift)
-        combine(model.units, lift, work.overlaps[i])
