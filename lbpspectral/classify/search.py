@@ -20,7 +20,7 @@ METRICS: tuple[Metric, ...] = get_args(Metric)
 
 _CHECKED_VALUES = 2**20  # By one job.
 _SMALLEST_JOB, _LARGEST_JOB = 2**25, 2**30  # Pairs times bins.
-_JOBS_A_THREAD = 4
+_JOBS_A_THREAD = 8
 _MOST_QUERIES = 2**13  # Converted by one job.
 _MOST_SCREENED = 128  # The screen keeps its best in order, so for a larger k sorting is quicker.
 _SORTED_DISTANCES = 2**21  # Held by one job.
