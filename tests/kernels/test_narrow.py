@@ -25,7 +25,18 @@ def close_calls(points, radius, point, count=400):
 
 @pytest.mark.parametrize(
     ("points", "radius", "point"),
-    [(16, 2, 1), (16, 2, 2), (16, 2, 11), (24, 3, 1), (24, 3, 2), (24, 3, 3), (12, 2.5, 1)],
+    [
+        (16, 2, 1),
+        (16, 2, 2),
+        (16, 2, 3),
+        (16, 2, 11),
+        (8, 1, 1),
+        (8, 3, 5),
+        (24, 3, 1),
+        (24, 3, 2),
+        (24, 3, 3),
+        (12, 2.5, 1),
+    ],
 )
 def test_the_closest_calls_get_the_exact_bit(points, radius, point):
     image = close_calls(points, radius, point)
@@ -97,3 +108,15 @@ def test_counts_of_one_label_outgrow_a_byte():
     flat = np.zeros((500, 700), np.uint8)
     counts = ls.lbp_histogram(flat, 8, 40, "riu2", normalize=False)
     assert counts[8] == counts.sum() == 420 * 620
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+def test_a_few_flat_patches_or_many_give_the_same_codes_as_float64(dtype):
+    random = np.random.default_rng(0)
+    for patches in (1, 2, 3, 30, 3000):
+        image = random.integers(0, 256, (75, 203), np.uint8)
+        for y, x in random.integers(0, image.shape, (patches, 2)):
+            image[y : y + 3, x : x + 3] = image[y, x]
+        assert np.array_equal(
+            ls.lbp(image.astype(dtype), 16, 2), ls.lbp(image.astype(float), 16, 2)
+        )

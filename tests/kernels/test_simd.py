@@ -1,3 +1,6 @@
+from functools import partial
+
+import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -5,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from lbpspectral.kernels import simd
 from lbpspectral.kernels.filters.interleaving import interleaved
 from lbpspectral.kernels.jit import In, Out, kernel
+from lbpspectral.kernels.recovery.palette import paint
 
 
 def run(function, a, b, dtype=None):
@@ -94,3 +98,40 @@ def test_interleaving_is_a_copy_in_c_order(rng, dtype, shape):
         found = interleaved(stored)
         assert found.flags.c_contiguous
         assert_array_equal(found, values[..., ::-1], strict=True)
+
+
+@pytest.mark.parametrize("count", [1, 8, 9, 16, 17, 32, 40, 64])
+def test_bits_of_positive_floats_and_of_truths(rng, count):
+    lanes = simd.register_bytes() // 2
+
+    def body(values, _, out):
+        def later(bit):
+            own = (values + bit * lanes).load(lanes)
+            return own > 0 if bit % 3 == 2 else own
+
+        out[0] = simd.positive_bits([partial(later, bit) for bit in range(count)])
+
+    choices = np.array([0, 2.0**-133, 1, 3e38, np.inf], np.float32)
+    values = rng.choice([*choices, *-choices], (count, lanes))
+    out = np.zeros(lanes, np.uint64)
+    kernel(_call, _body=simd.vectorized(body))(values, values, out)
+    assert out.tolist() == [sum(2**bit for bit in range(count) if own[bit] > 0) for own in values.T]
+
+
+def test_the_stack_is_aligned_for_spilled_registers():
+    @simd.vectorized
+    def body(address):
+        simd.Memory.at(address, np.int64)[0] = address
+
+    function = numba.njit("void(int64)")(lambda address: body(address))
+    (text,) = function.inspect_llvm().values()
+    assert f"alignstack={simd.register_bytes()}" in text
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("pixels", [1, 4, 7, 50])
+def test_painting_looks_up_each_pixels_color(rng, dtype, pixels):
+    colors, index = rng.random((9, 3)).astype(dtype), rng.integers(0, 9, (2, pixels), np.int32)
+    out = np.zeros((2, 3, pixels), dtype)
+    paint(colors, index, False, out)
+    assert_array_equal(out, colors[index].transpose(0, 2, 1))

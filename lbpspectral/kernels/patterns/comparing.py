@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from ..simd import Lanes, Memory, loop, register_bytes, total, where
 from .pattern import Pattern
-from .sampling import ROWS, Block, Surroundings
+from .sampling import ROWS, Block, Surroundings, rows_of
 from .staging import BYTE_SCALE, Staging
 from .tile import MOST_CODES, Tile, buffer_of, tile_shape
 
@@ -33,9 +33,9 @@ def drop_missing(pattern: Pattern, tile: Tile, staging: Staging) -> None:
         around = _wide_surroundings(pattern, tile, staging, y, x)
         pattern.compare(around)
         read = total(around.pixel(*tap) for tap in sorted(around.footprint))
-        for row in range(ROWS):
+        for row, difference in enumerate(rows_of(read - read)):
             keep = Memory.at(tile.keep, np.uint8) + (y + row) * tile.width + x
-            keep.store(where(row_of(read - read, row) == 0, keep.load(lanes_of(np.float64)), 0))
+            keep.store(where(difference == 0, keep.load(difference.count), 0))
 
 
 def lanes_of(dtype: DTypeLike) -> int:
@@ -78,8 +78,8 @@ def store_codes(
         raise ValueError(f"{pattern} gives {len(codes)} codes; at most {MOST_CODES} fit.")
     for index, code in enumerate(codes):
         buffer = buffer_of(pattern, tile, index, code.dtype) + y * tile.width + x
-        for row in range(ROWS):
-            buffer[tile.width * row] = row_of(code, row)
+        for row, own in enumerate(rows_of(code)):
+            buffer[tile.width * row] = own
     return [code.dtype for code in codes]
 
 
@@ -88,8 +88,3 @@ def _ask_for_later_pixels(pattern: Pattern, tile: Tile, y: Lanes, x: Lanes) -> N
     later = Memory.at(tile.later, np.uint8) + y * tile.later_row_step + x * tile.later_pixel_step
     for plane, row in product(range(pattern.planes), range(ROWS)):
         (later + tile.later_plane_step * plane + tile.later_row_step * row).prefetch()
-
-
-def row_of(block: Lanes, row: int) -> Lanes:
-    lanes = block.count // ROWS
-    return block[[*range(row * lanes, (row + 1) * lanes)]]

@@ -8,6 +8,7 @@ from ..simd import (
     copy_row,
     first_lanes,
     loop,
+    register_bytes,
     when,
     where,
 )
@@ -15,7 +16,6 @@ from .pattern import Pattern
 from .tile import (
     LANES,
     MOST_CODES,
-    RUN,
     Action,
     Tile,
     buffer_of,
@@ -24,18 +24,19 @@ from .tile import (
 
 
 def store_labels(pattern: Pattern, action: Action, tile: Tile, codes: list[Memory]) -> list[Memory]:
-    """Store each output's labels, a run at a time."""
+    """Store each output's labels, a register of bytes at a time."""
     dtype = label_type(pattern, action)
     uncounted = 0 if action == "code" else pattern.labels
     buffers = [buffer_of(pattern, tile, MOST_CODES + i, dtype) for i in range(pattern.outputs)]
-    for position in loop(tile.rows * tile.width, RUN):
-        labels = pattern.label([(code + position).load(RUN) for code in codes])
+    lanes = register_bytes()
+    for position in loop(tile.rows * tile.width, lanes):
+        labels = pattern.label([(code + position).load(lanes) for code in codes])
         if len(labels) != pattern.outputs:
             raise ValueError(
                 f"{pattern} gives {len(labels)} labels for {pattern.outputs} histograms."
             )
         for output, (buffer, label) in enumerate(zip(buffers, labels)):
-            keep = kept(tile, position, RUN)
+            keep = kept(tile, position, lanes)
             if not pattern.is_built_in:
                 keep = _within_histogram(pattern, tile, output, label, keep)
             buffer[position] = where(keep, label.astype(dtype), uncounted)
@@ -73,6 +74,6 @@ def _within_histogram(
 ) -> Lanes:
     value = label.astype(np.float64)
     fits = (value >= 0) & (value < own_labels(pattern, output))
-    with when((keep & ~fits).view(np.uint64) > 0):
+    with when((keep & ~fits).any()):
         Memory.at(tile.fault, np.uint8)[0] = tile.rows.constant(1)
     return keep & fits

@@ -23,12 +23,15 @@ from ..simd import (
     register_bytes,
     where,
 )
-from .sampling import TIE, Block, Circle, Limits, Surroundings, taps
+from .sampling import TIE, Block, Circle, Limits, Surroundings, rows_of, taps
 from .staging import BYTE_SCALE, MIDDLE_GRAY
 
 _UNIT = 2.0**-24  # The most that one operation can move a number, relative to its size.
-_ROUNDING = MIDDLE_GRAY * _UNIT * 1.001  # The same for a sample of bytes.
-_FLOAT_ROUNDINGS = 10  # Three for each axis, three for the level, and one to spare.
+# An excess is rounded seven times, unless multiply-adds are fused: the weight, product and sum of
+# the first step, the same of the second, and the level. The very last sum cannot change a sign.
+_FLOAT_ROUNDINGS = 8  # With one to spare.
+# Those seven touch at most ½, ½, 1, 1, 1, 1½ and 1 times the largest byte.
+_BYTE_ERROR = 6.51 * MIDDLE_GRAY * _UNIT
 _AT_LEAST_2 = 1 << 30  # The top bit of a float32's exponent.
 _SMALLEST_ERROR = 2.0**-100  # Well above what underflow can lose.
 
@@ -59,25 +62,23 @@ class FloatSurroundings(Surroundings):
         error = abs(level).multiply_add(_FLOAT_ROUNDINGS * _UNIT, self._least_error)
         lowered = level - error
         closest = level.constant(2**32 - 1, np.uint32)
-        least_gain = 1.0
 
         def excess(dy: float, dx: float) -> Lanes:
-            nonlocal closest, least_gain
+            nonlocal closest
             sample = self.sample(plane, dy, dx)
             if sample.gain == 1:  # It is a pixel, and has no rounding.
                 return sample.total >= level
-            found = sample.over(lowered)
+            found = self.excess(plane, dy, dx, lowered)
             closest = pinned(minimum(closest, found.view(np.uint32)))
-            least_gain = min(least_gain, sample.gain)
             return found
 
         code = positive_bits([partial(excess, *own) for own in circle.offsets])
-        doubts = closest <= (error * (2 / least_gain)).view(np.uint32)
+        doubts = reduce(operator.or_, rows_of(closest <= (2 * error).view(np.uint32)))
         self._doubts = doubts if self._doubts is None else doubts | self._doubts
         return code
 
     def doubts(self) -> Lanes | None:
-        """The pixels whose codes so far may be wrong."""
+        """The columns whose codes so far may be wrong."""
         return self._doubts
 
 
@@ -92,33 +93,30 @@ class ByteSurroundings(Surroundings):
     def __init__(self, limits: Limits, has_marks: bool, block: Block, levels: Memory) -> None:
         super().__init__(limits, block, levels)
         self._has_marks = has_marks
-        self._bits: list[Lanes] = []  # What they have in common, all excesses so far have.
+        self._common: Lanes | None = None  # The bits that all of a column's excesses so far have.
 
     def code(self, plane: int, circle: Circle, level: Lanes) -> Lanes:
+        lowered = level - BYTE_SCALE * _BYTE_ERROR
+
         def excess(dy: float, dx: float) -> Lanes:
-            sample = self.sample(plane, dy, dx)
-            error = BYTE_SCALE * _error(dy, dx) / sample.gain
-            found = sample.total - level.multiply_add(1 / sample.gain, -error)
+            found = self.excess(plane, dy, dx, lowered)
             if not is_certain(dy, dx):
-                assert error < 1
                 self._note_bits(found, plane, circle, dy, dx)
             return found
 
         return positive_bits([partial(excess, *own) for own in circle.offsets])
 
     def doubts(self) -> Lanes | None:
-        """The pixels whose codes so far may be wrong; None if none can be."""
-        return reduce(operator.and_, self._bits) & _AT_LEAST_2 == 0 if self._bits else None
+        """The columns whose codes so far may be wrong; None if none can be."""
+        return None if self._common is None else self._common & _AT_LEAST_2 == 0
 
     def _note_bits(self, excess: Lanes, plane: int, circle: Circle, dy: float, dx: float) -> None:
-        """Three values are joined at a time, for which AVX-512 has one instruction."""
         bits = excess.view(np.uint32)
         if self._has_marks:
             top, left = (min(math.floor(own), circle.reach - 1) for own in (dy, dx))
             bits |= self.block(self.limits.planes + plane, top, left).view(np.uint32)
-        self._bits.append(bits)
-        if len(self._bits) + self._has_marks == 3:
-            self._bits = [pinned(reduce(operator.and_, self._bits))]
+        earlier = [] if self._common is None else [self._common]
+        self._common = pinned(reduce(operator.and_, [*earlier, *rows_of(bits)]))
 
 
 def mark_flat_squares(
@@ -146,17 +144,7 @@ def mark_flat_squares(
 
 def is_certain(dy: float, dx: float) -> bool:
     weights = sorted(row.weight * column.weight for row, column in product(taps(dy), taps(dx)))
-    return _gap(tuple(weights)) > 2 * _error(dy, dx)
-
-
-def _error(dy: float, dx: float) -> float:
-    """A bound on the rounding of a sample less its level, with fused multiply-adds or without.
-
-    The level's weight, product and sum are rounded, and so are those along each axis, where the
-    first two touch only the share of the farther pixel.
-    """
-    farther = [1 - taps(offset)[0].weight for offset in (dy, dx)]
-    return _ROUNDING * (3 + sum(1 + 2 * share for share in farther))
+    return _gap(tuple(weights)) > 2 * _BYTE_ERROR
 
 
 @cache

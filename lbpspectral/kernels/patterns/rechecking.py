@@ -1,13 +1,12 @@
 """Compare a tile in float32, and again in float64 each block that this leaves in doubt."""
 
-import operator
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 
 from ..simd import Lanes, Memory, Variable, first_lanes, loop, when
-from .comparing import block_at, compare_block, lanes_of, row_of, store_codes
+from .comparing import block_at, compare_block, lanes_of, store_codes
 from .narrow import (
     ByteSurroundings,
     FloatSurroundings,
@@ -100,9 +99,8 @@ def _try(pattern: Pattern, tile: Tile, look: Look, y: Lanes, doubts: _Doubts) ->
             continue
         with when(is_doubted.any()):
             is_inside = first_lanes(block.lanes, tile.columns - x)
-            columns = reduce(operator.or_, (row_of(is_doubted, row) for row in range(ROWS)))
             for half in np.arange(block.lanes).reshape(-1, lanes_of(np.float64)).tolist():
-                doubts.add(y, x + half[0], (columns & is_inside)[half].any().astype(np.int64))
+                doubts.add(y, x + half[0], (is_doubted & is_inside)[half].any().astype(np.int64))
     return kinds
 
 

@@ -121,19 +121,26 @@ class Surroundings:
     def sample(self, plane: int, dy: float, dx: float) -> Sample:
         """Interpolate along x, then y, so that the block's rows share the first step."""
         rows, columns = taps(dy), taps(dx)
-        for y, _ in rows:
-            for x, _ in columns:
-                self._note(plane, y, x)
+        blended = _blend(rows, lambda y: _blend(columns, lambda x: self.pixel(plane, y, x)))
+        return Sample(blended, columns[0].weight * rows[0].weight)
 
-        def along_x(y: int) -> Lanes:
-            return _blend(columns, lambda x: self._load(plane, y, x))
+    def excess(self, plane: int, dy: float, dx: float, level: Lanes) -> Lanes:
+        """A `sample` less `level`, which is taken off with the farther term of the second step.
 
-        def along_y(row: int) -> Lanes:
-            return _blend(rows, lambda y: along_x(y + row))
+        Neighbors that mirror each other across the center's row or column share that term.
+        """
+        is_x_last = abs(dx) < 1 < abs(dy)
+        first, last = (taps(dy), taps(dx)) if is_x_last else (taps(dx), taps(dy))
 
-        return Sample(
-            concatenate([along_y(row) for row in range(ROWS)]), columns[0].weight * rows[0].weight
-        )
+        def pixel(along_last: int, along_first: int) -> Lanes:
+            y, x = (along_first, along_last) if is_x_last else (along_last, along_first)
+            return self.pixel(plane, y, x)
+
+        excess = level * -1
+        for offset, weight in reversed(last):
+            line = _blend(first, partial(pixel, offset))
+            excess = line.multiply_add(weight * first[0].weight, excess)
+        return excess
 
     def mean(self, plane: int, circle: Circle) -> Lanes:
         """Of the neighbors on a circle."""
@@ -181,6 +188,10 @@ class Surroundings:
         if offset not in self._loaded:
             self._loaded[offset] = block.convert((block.corner + offset).load(block.lanes))
         return self._loaded[offset]
+
+
+def rows_of(block: Lanes) -> list[Lanes]:
+    return [block[own] for own in np.arange(block.count).reshape(ROWS, -1).tolist()]
 
 
 def contrast(sample: Callable[[int, int], Lanes], distance: float) -> Lanes:

@@ -24,7 +24,7 @@ from ..simd import (
 from .tile import ALIGNMENT, RUN
 
 MIDDLE_GRAY = 128  # Bytes are staged less this, which halves their size and so their rounding.
-BYTE_SCALE = 2**12  # And times this; see `ByteSurroundings`.
+BYTE_SCALE = 2**14  # And times this; see `ByteSurroundings`.
 _LARGEST_NARROW = 2.0**120  # Beyond this, interpolating in float32 could overflow.
 
 

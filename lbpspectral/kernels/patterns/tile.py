@@ -13,7 +13,7 @@ Action = Literal["count", "label", "code"]
 
 LANES = 8  # Of float64 weights, added in the same order on every processor.
 ALIGNMENT = 16  # A tile's rows hold a multiple of so many pixels.
-RUN = 64  # Pixels labeled at once.
+RUN = 64  # The most pixels that are labeled at once.
 COPIES = 4  # Tallies kept side by side, so that a run of one label does not wait on itself.
 FEW_LABELS, MANY_LABELS = 34, 2048
 MOST_CODES = 12
