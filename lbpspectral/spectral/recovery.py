@@ -115,7 +115,8 @@ def recover_reflectance(
         recovery.fill, colors.data, shape, float_type(dtype), recovery.block, workers
     )[0]
     attrs = {"long_name": "reflectance", "units": "1"} | recovery.provenance
-    return relabel(colors, data, "wavelength", axis(recovery.grid), name="reflectance", attrs=attrs)
+    bands = xr.Coordinates({"wavelength": axis(recovery.grid)})
+    return relabel(colors, data, bands, "reflectance", attrs)
 
 
 def recovery_error(

@@ -143,3 +143,15 @@ def test_a_references_wavelengths_may_differ_by_their_rounding(rng):
     assert_allclose(ls.to_reflectance(truth, rounded), truth, rtol=1e-6)
     with pytest.raises(ValueError, match="same wavelengths"):
         ls.to_reflectance(truth, white.assign_coords(wavelength=white.wavelength + 0.05))
+
+
+def test_results_keep_the_indexes_of_their_input_and_share_no_labels(rng):
+    cube = cube_of(rng.random((2, 3, 31)))
+    first = ls.render(cube)
+    first["channel"].attrs["note"] = "mine"
+    assert ls.render(cube)["channel"].attrs == {}
+    stacked = cube.assign_coords(y=[5, 7], site="a").stack(pixel=("y", "x"))
+    found = ls.render(stacked).unstack("pixel").transpose("y", "x", "channel")
+    assert found["y"].values.tolist() == [5, 7]
+    assert found["site"] == "a"
+    assert_allclose(found, first)
