@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from .checks import is_lazy
 from .dask_internals import chunk_numbers
-from .halos import with_halos
+from .halos import Index, with_halos
 from .pieces import Piece, Planes, Span
 from .rechunking import Chunks, cut_up, merged, rechunked
 from .types import Array
@@ -31,7 +31,7 @@ def for_first_pass(array: Array) -> Array:
 
 
 class Chunked:
-    """`planes`, with all planes of a pixel in one chunk, and a halo around each chunk.
+    """`planes`, with all planes of a pixel in one task, and a halo around each chunk.
 
     Chunks are cut before the work if their input, or their result at `result_bytes` a pixel,
     would be large. None gets narrower than `least_side`, unless the image is.
@@ -43,7 +43,7 @@ class Chunked:
         import dask.array as da
 
         pixels = da.asarray(planes.pixels)
-        *batch, _, rows, columns = pixels.chunks
+        *batch, layers, rows, columns = pixels.chunks
         least_side = max(least_side, halo)
         sides = [merged(rows, least_side), merged(columns, least_side)]
         pixel_bytes = max(result_bytes, pixels.shape[-3] * pixels.dtype.itemsize, 1)
@@ -57,7 +57,8 @@ class Chunked:
 
         # What `dask.array.blockwise` takes: each array, then its index.
         self.arguments: list[object] = [
-            prepared(pixels, pixels.shape[-3:-2]),
+            # Joining layers copies them, but each would need tasks of its own for a halo.
+            prepared(pixels, (sum(layers),) if halo else layers),
             (*self.batch_index, "plane", "y", "x"),
         ]
         for own in (planes.mask, planes.regions):
@@ -127,6 +128,21 @@ class Chunked:
         )
 
 
+class _Layers:
+    """Chunks along the planes of (..., plane, y, x), of which only each slice is joined."""
+
+    def __init__(self, parts: list[np.ndarray]) -> None:
+        self._parts = parts
+        *batch, _, height, width = parts[0].shape
+        self.shape = (*batch, sum(part.shape[-3] for part in parts), height, width)
+        self.ndim = parts[0].ndim
+        self.strides = parts[0].strides
+
+    def __getitem__(self, index: Index) -> np.ndarray:
+        """It must take all planes."""
+        return np.concatenate([part[index] for part in self._parts], -3)
+
+
 def _run(
     task: Callable[[Piece], Result],
     rows: list[Span],
@@ -137,11 +153,12 @@ def _run(
     known: list[np.ndarray] | None,
     chunk: tuple[int, int],
 ) -> Result:
-    """An array with an axis that the result lacks comes as a list of its one chunk.
+    """An array with an axis that the result lacks comes as a list of its chunks along that.
 
-    One with a halo comes as a `Mosaic`, so tasks must `cut` the piece before they use it.
+    Arrays may come as a `Mosaic` or as `_Layers`, so tasks must `cut` the piece before they use it.
     """
-    planes = Planes(pixels[0], mask, regions, None if known is None else known[0])
+    joined = pixels[0] if len(pixels) == 1 else cast("np.ndarray", _Layers(pixels))
+    planes = Planes(joined, mask, regions, None if known is None else known[0])
     return task(Piece(planes, rows[chunk[0]], columns[chunk[1]]))
 
 

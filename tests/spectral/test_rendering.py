@@ -155,3 +155,10 @@ def test_results_keep_the_indexes_of_their_input_and_share_no_labels(rng):
     assert found["y"].values.tolist() == [5, 7]
     assert found["site"] == "a"
     assert_allclose(found, first)
+
+
+@pytest.mark.parametrize("bands", [1, (20, 0, 11)])
+def test_chunks_along_the_bands_change_nothing(rng, bands):
+    cube = cube_of(rng.random((20, 33, 31), np.float32))
+    for stored in (cube, cube.transpose("wavelength", ...).copy()):
+        assert ls.render(stored.chunk(wavelength=bands, y=7)).equals(ls.render(cube))
