@@ -33,6 +33,7 @@ _FLOAT_ROUNDINGS = 8  # With one to spare.
 # Those seven touch at most ½, ½, 1, 1, 1, 1½ and 1 times the largest byte.
 _BYTE_ERROR = 6.51 * MIDDLE_GRAY * _UNIT
 _AT_LEAST_2 = 1 << 30  # The top bit of a float32's exponent.
+assert 2 * _BYTE_ERROR * BYTE_SCALE < 2, "A doubtful excess must lack that bit."
 _SMALLEST_ERROR = 2.0**-100  # Well above what underflow can lose.
 
 
