@@ -1,11 +1,11 @@
 """Apply a function of one pixel's values to a labeled array, eagerly or lazily."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
 import xarray as xr
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from ..kernels.filters.interleaving import interleaved
 from .checks import real_array
@@ -80,21 +80,16 @@ def _write(function: PixelFunction, piece: Piece, out: np.ndarray) -> None:
 def relabel(
     source: xr.DataArray,
     data: Array,
-    labels: xr.Coordinates,
-    name: Hashable,
+    last: str,
+    labels: ArrayLike,
+    name: str,
     attrs: Mapping[str, object],
+    **along_last: xr.Variable,
 ) -> xr.DataArray:
-    """`data` with the leading dimensions and coordinates of `source`, and then that of `labels`.
-
-    Indexes are handed on, since building them takes as long as rendering a small cube.
-    """
-    *leading, old = source.dims
-    (last,) = labels.dims
-    if last in leading:
+    """`data` with the leading dimensions and coordinates of `source`, and a new last one."""
+    old = source.dims[-1]
+    coords = {k: v for k, v in source.coords.variables.items() if old not in v.dims and k != last}
+    dims = (*source.dims[:-1], last)
+    if last in source.dims[:-1]:
         raise ValueError(f"The input already has a {last!r} dimension; rename it.")
-    variables = source.coords.variables
-    kept = {key: own for key, own in variables.items() if old not in own.dims and key != last}
-    if kept:
-        indexes = {key: index for key, index in source.xindexes.items() if key in kept}
-        labels = xr.Coordinates({**kept, **labels.variables}, {**indexes, **labels.xindexes})
-    return xr.DataArray(data, labels, (*leading, last), name, attrs)
+    return xr.DataArray(data, {**coords, last: labels, **along_last}, dims, name, attrs)

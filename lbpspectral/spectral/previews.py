@@ -50,8 +50,7 @@ def preview(cube: xr.DataArray, bands: Sequence[float] | None = None) -> xr.Data
     else:
         shares = _false_color(cube, np.quantile(grid, [0.8, 0.5, 0.2]) if bands is None else bands)
     values = np.rint(255 * np.nan_to_num(shares).clip(0, 1)).astype(np.uint8)
-    channels = xr.Coordinates({"channel": list("RGB")})
-    return relabel(cube, values, channels, "preview", {"space": SRGB.name})
+    return relabel(cube, values, "channel", list("RGB"), "preview", {"space": SRGB.name})
 
 
 def _true_color(cube: xr.DataArray) -> np.ndarray:

@@ -115,8 +115,7 @@ def recover_reflectance(
         recovery.fill, colors.data, shape, float_type(dtype), recovery.block, workers
     )[0]
     attrs = {"long_name": "reflectance", "units": "1"} | recovery.provenance
-    bands = xr.Coordinates({"wavelength": axis(recovery.grid)})
-    return relabel(colors, data, bands, "reflectance", attrs)
+    return relabel(colors, data, "wavelength", axis(recovery.grid), name="reflectance", attrs=attrs)
 
 
 def recovery_error(

@@ -68,13 +68,15 @@ def resample(
     dtype = np.result_type(cube.dtype, np.float32)
     task = partial(_resample_block, on_weighted_bands(weights, dtype))
     data = map_pixels(task, cube.data, (1, len(centers)), dtype, _BLOCK_VALUES // len(old), workers)
-    labels = {"wavelength": axis(centers[order])}
+    more = {}
     if fwhm is not None:
-        labels["fwhm"] = xr.Variable("wavelength", widths, {"units": "nm"})
+        more["fwhm"] = xr.Variable("wavelength", widths, {"units": "nm"})
     if "good_band" in cube.coords:
         is_bad = ~cube["good_band"].values.astype(bool)
-        labels["good_band"] = xr.Variable("wavelength", ~weights[:, is_bad].any(1))
-    return relabel(cube, data[0], xr.Coordinates(labels), cube.name, cube.attrs)
+        more["good_band"] = xr.Variable("wavelength", ~weights[:, is_bad].any(1))
+    result = relabel(cube, data[0], "wavelength", axis(centers[order]), "", cube.attrs, **more)
+    result.name = cube.name
+    return result
 
 
 def band_weights(old: np.ndarray, centers: np.ndarray, widths: np.ndarray) -> np.ndarray:

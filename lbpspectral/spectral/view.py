@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import xarray as xr
@@ -57,10 +57,6 @@ class View:
     def shape(self) -> tuple[int, int]:
         return len(self.labels), len(self.channels)
 
-    @cached_property
-    def _channel_labels(self) -> xr.Coordinates:
-        return xr.Coordinates({"channel": self.channels})
-
     def see(self, spectra: np.ndarray, light: int, out: np.ndarray, scale: float = 1.0) -> None:
         """Fill `out` with colors: encoded, unless Eq. 6 must scale them first."""
         is_encoded = self.space.curve and self.normalize == "white"
@@ -105,7 +101,7 @@ class View:
         }
         if "illuminant" in source.coords and "illuminant" not in source.dims:
             source = source.drop_vars("illuminant")  # It named the light of an earlier rendering.
-        image = relabel(source, data[0], self._channel_labels, "image", attrs)
+        image = relabel(source, data[0], "channel", self.channels, name="image", attrs=attrs)
         if not self.many:
             return image
         if "illuminant" in image.dims:

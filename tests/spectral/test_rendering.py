@@ -145,11 +145,11 @@ def test_a_references_wavelengths_may_differ_by_their_rounding(rng):
         ls.to_reflectance(truth, white.assign_coords(wavelength=white.wavelength + 0.05))
 
 
-def test_results_keep_the_indexes_of_their_input_and_share_no_labels(rng):
+def test_results_keep_their_inputs_coordinates_and_share_no_labels(rng):
     cube = cube_of(rng.random((2, 3, 31)))
     first = ls.render(cube)
-    first["channel"].attrs["note"] = "mine"
-    assert ls.render(cube)["channel"].attrs == {}
+    first[0].to_pandas().columns.name = "mine"
+    assert ls.render(cube).indexes["channel"].name == "channel"
     stacked = cube.assign_coords(y=[5, 7], site="a").stack(pixel=("y", "x"))
     found = ls.render(stacked).unstack("pixel").transpose("y", "x", "channel")
     assert found["y"].values.tolist() == [5, 7]
