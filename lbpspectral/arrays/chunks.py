@@ -57,7 +57,7 @@ class Chunked:
 
         # What `dask.array.blockwise` takes: each array, then its index.
         self.arguments: list[object] = [
-            # Joining layers copies them, but each would need tasks of its own for a halo.
+            # With a halo the layers are joined first, or each would need tasks for its edges.
             prepared(pixels, (sum(layers),) if halo else layers),
             (*self.batch_index, "plane", "y", "x"),
         ]

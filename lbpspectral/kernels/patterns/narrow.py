@@ -64,16 +64,15 @@ class FloatSurroundings(Surroundings):
         lowered = level - error
         closest = level.constant(2**32 - 1, np.uint32)
 
-        def excess(dy: float, dx: float) -> Lanes:
+        def compared(dy: float, dx: float) -> Lanes:
             nonlocal closest
-            sample = self.sample(plane, dy, dx)
-            if sample.gain == 1:  # It is a pixel, and has no rounding.
-                return sample.total >= level
+            if len(taps(dy)) == len(taps(dx)) == 1:  # It is a pixel, and has no rounding.
+                return self.pixel(plane, round(dy), round(dx)) >= level
             found = self.excess(plane, dy, dx, lowered)
             closest = pinned(minimum(closest, found.view(np.uint32)))
             return found
 
-        code = positive_bits([partial(excess, *own) for own in circle.offsets])
+        code = positive_bits([partial(compared, *own) for own in circle.offsets])
         doubts = reduce(operator.or_, rows_of(closest <= (2 * error).view(np.uint32)))
         self._doubts = doubts if self._doubts is None else doubts | self._doubts
         return code
@@ -99,13 +98,13 @@ class ByteSurroundings(Surroundings):
     def code(self, plane: int, circle: Circle, level: Lanes) -> Lanes:
         lowered = level - BYTE_SCALE * _BYTE_ERROR
 
-        def excess(dy: float, dx: float) -> Lanes:
+        def compared(dy: float, dx: float) -> Lanes:
             found = self.excess(plane, dy, dx, lowered)
             if not is_certain(dy, dx):
                 self._note_bits(found, plane, circle, dy, dx)
             return found
 
-        return positive_bits([partial(excess, *own) for own in circle.offsets])
+        return positive_bits([partial(compared, *own) for own in circle.offsets])
 
     def doubts(self) -> Lanes | None:
         """The columns whose codes so far may be wrong; None if none can be."""

@@ -44,7 +44,10 @@ class _Doubts:
 
 
 def compare_floats(pattern: Pattern, tile: Tile) -> list[np.dtype]:
-    """Returns the types of the codes. While most blocks have been in doubt, float32 is skipped."""
+    """Returns the types of the codes.
+
+    Float32 is skipped in a tile with extremes, and while most blocks so far have been in doubt.
+    """
     tolerance = Memory.at(tile.levels, np.float64)[Tolerances._fields.index("absolute")]
     look = partial(FloatSurroundings, pattern, least_error(tile.opposed, tolerance))
     doubts = _Doubts(pattern, tile)

@@ -127,7 +127,8 @@ class Surroundings:
     def excess(self, plane: int, dy: float, dx: float, level: Lanes) -> Lanes:
         """A `sample` less `level`, which is taken off with the farther term of the second step.
 
-        Neighbors that mirror each other across the center's row or column share that term.
+        For an offset under one pixel, that term lies on the center's own row or column, and the
+        mirrored neighbor shares it. So an axis with such an offset is interpolated last.
         """
         is_x_last = abs(dx) < 1 < abs(dy)
         first, last = (taps(dy), taps(dx)) if is_x_last else (taps(dx), taps(dy))

@@ -27,9 +27,10 @@ def negative_bits(values: Sequence[Later]) -> Lanes:
 
 
 def positive_bits(values: Sequence[Later]) -> Lanes:
-    """The same, where `values[p]()` hold or are above 0. They fill two registers of float32.
+    """Like `negative_bits`, but set where a float32 is above 0, or where a truth value holds.
 
-    As integers, floats are huge. So saturating them to 16 bits gives one register of masks. Only a
+    Each of the `values` has the lanes of two registers. As an integer, a positive float lies above
+    65535 and a negative one below 0, so saturating them gives one register of 16-bit masks. Only a
     positive float below 2⁻¹³³ is too small for that, and spoils its own lane's result.
     """
     dtype = np.min_scalar_type(2 ** len(values) - 1)

@@ -32,7 +32,7 @@ class Basis(NamedTuple, Generic[Values]):
     gram: Values  # and the Gram matrix of their coordinates.
     rest: Values  # What the axes so far leave of that.
     axes: Values  # (3, coordinate)
-    image: Values  # Of an axis, under `rest`.
+    product: Values  # `rest` times an axis.
     spectra: Values  # (3, band): the axes again,
     colors: Values  # their XYZ,
     inverse: Values  # and the inverse of those.
@@ -45,7 +45,7 @@ def basis(model: Model) -> Basis:
         gram=zeros(rank, width),
         rest=zeros(rank, width),
         axes=zeros(3, width),
-        image=zeros(width),
+        product=zeros(width),
         spectra=zeros(3, model.lift.shape[1]),
         colors=zeros(3, 3),
         inverse=zeros(3, 3),
@@ -105,7 +105,7 @@ def _add_outer(factor: Lanes, vector: Memory, matrix: Memory) -> None:
 
 @returning(types.float64)
 def _start_over(work: Basis) -> Lanes:
-    """With no axis taken out yet. Returns the trace."""
+    """Copy the Gram matrix to `rest`. Returns its trace."""
     rows = work.gram.shape[0]
     trace = Variable(rows.constant(0, np.float64))
     for row in loop(rows):
@@ -116,7 +116,7 @@ def _start_over(work: Basis) -> Lanes:
 
 @returning(types.float64)
 def _guess_axis(work: Basis, axis: Lanes) -> Lanes:
-    """As the row of what is left that has the largest diagonal entry. Returns that entry."""
+    """Start an axis as the row of `rest` with the largest diagonal entry. Returns that entry."""
     best, largest = Variable(axis.constant(0)), Variable(work.rest[0])
     for row in loop(work.rest.shape[0]):
         entry = work.rest.row(row)[row]
@@ -131,10 +131,10 @@ def _improve_axis(work: Basis, axis: Lanes) -> Lanes:
     """Apply the matrix three times. Tells whether the axis had settled before that."""
     vector = work.axes.row(axis)
     strength = _strength(work, vector)
-    length2 = dot.emit(work.image, work.image)
-    combine.emit(work.rest, work.image, vector)
-    combine.emit(work.rest, vector, work.image)
-    _normalize(work.image, vector)
+    length2 = dot.emit(work.product, work.product)
+    combine.emit(work.rest, work.product, vector)
+    combine.emit(work.rest, vector, work.product)
+    _normalize(work.product, vector)
     return strength * strength > (1 - 1e-12) * length2
 
 
@@ -145,9 +145,9 @@ def _remove_axis(work: Basis, axis: Lanes) -> None:
 
 
 def _strength(work: Basis, vector: Memory) -> Lanes:
-    """The Rayleigh quotient of a unit vector, whose image it leaves behind."""
-    combine.emit(work.rest, vector, work.image)
-    return dot.emit(work.image, vector)
+    """The Rayleigh quotient of a unit vector, which also leaves the `product`."""
+    combine.emit(work.rest, vector, work.product)
+    return dot.emit(work.product, vector)
 
 
 def _normalize(vector: Memory, out: Memory) -> None:

@@ -47,7 +47,7 @@ def free_metamer(color: Memory, span: Span, targets: Targets) -> Lanes:
 
 @helper
 def bounded_metamer(
-    color: np.ndarray, price: float, span: Span, targets: Targets, cone: Projection
+    color: np.ndarray, price: float, span: Span, targets: Targets, projection: Projection
 ) -> bool:
     """Find the metamer within [0, 1] with the largest GFC, and tell if there is one.
 
@@ -62,17 +62,17 @@ def bounded_metamer(
         if not -targets.limits[target] > best:
             return best > _LEAST_FIT
         if best == _LEAST_FIT or price < math.inf:  # A finite price turns walls around.
-            _set_walls(length, span, targets, cone.walls)
-        _aim(target, span, targets, cone)
-        project(cone, price, best)
-        fit = _fit(cone.point)
+            _set_walls(length, span, targets, projection.walls)
+        _aim(target, span, targets, projection)
+        project(projection, price, best)
+        fit = _fit(projection.point)
         if fit > best:
             best = fit
-            _keep(cone.point, length, span, targets)
+            _keep(projection.point, length, span, targets)
         elif best == _LEAST_FIT:
             return False
         if price == math.inf:
-            _tighten(target, cone.point, span, targets)
+            _tighten(target, projection.point, span, targets)
         targets.limits[target] = 0.0
 
 
@@ -109,8 +109,8 @@ def _keep(point: Memory, length: Lanes, span: Span, targets: Targets) -> None:
 
 
 @vectorized
-def _aim(target: Lanes, span: Span, targets: Targets, cone: Projection) -> None:
-    place(cone, _projected(span, targets, target, 1))
+def _aim(target: Lanes, span: Span, targets: Targets, projection: Projection) -> None:
+    place(projection, _projected(span, targets, target, 1))
 
 
 @returning(types.float64)

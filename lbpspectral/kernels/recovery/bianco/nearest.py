@@ -42,7 +42,12 @@ def search(model: Model) -> Search:
 
 @helper
 def nearest_color(
-    color: np.ndarray, penalty: float, white: np.ndarray, span: Span, work: Search, box: Projection
+    color: np.ndarray,
+    penalty: float,
+    white: np.ndarray,
+    span: Span,
+    work: Search,
+    projection: Projection,
 ) -> float:
     """Minimize Eq. 5 over all six unknowns, for a color with no metamer within [0, 1].
 
@@ -58,9 +63,9 @@ def nearest_color(
         _linearize(white, work)
         reach = _pull(span, work) / math.sqrt(error)
         # With the goal as the origin, ΔE and the pull together are the point's squared length.
-        _set_walls(reach, span, work, box)
-        project(box, penalty * error, -1.0)
-        _move_goal(box.point, reach, work)
+        _set_walls(reach, span, work, projection)
+        project(projection, penalty * error, -1.0)
+        _move_goal(projection.point, reach, work)
 
         share = 1.0
         while True:
@@ -85,7 +90,7 @@ def nearest_color(
 @vectorized
 def _begin(color: Memory, white: Memory, span: Span, work: Search) -> None:
     """From the color, clipped to black and white."""
-    for axis, value in zip(LIFT, to_lab(color, white)):
+    for axis, value in enumerate(to_lab(color, white)):
         work.reference[axis] = value
         work.now[axis] = minimum(maximum(color[axis], 0), white[axis])
     for axis in BLACKS:
@@ -114,7 +119,7 @@ def _linearize(white: Memory, work: Search) -> None:
     radial = (da * cos + db * sin) * hue_weight
     radial -= (radius - chroma(reference)) * (hue_weight - chroma_weight)
     residual = [dl, radial * s_c, (db * cos - da * sin) / s_h]
-    for channel in LIFT:
+    for channel in range(3):
         along = [step[channel] for step in frame]
         work.goal[channel] = work.now[channel] - inner(residual, along)
         for axis, value in enumerate(along):
@@ -145,26 +150,26 @@ def _pull(span: Span, work: Search) -> Lanes:
 
 
 @vectorized
-def _set_walls(reach: Lanes, span: Span, work: Search, box: Projection) -> None:
+def _set_walls(reach: Lanes, span: Span, work: Search, projection: Projection) -> None:
     """0 ≤ r ≤ 1, in coordinates along the frame and `reach` times the blacks, from the goal."""
-    place(box, [reach.constant(0)])
+    place(projection, [reach.constant(0)])
     bands = span.optimum.shape[0]
     for start in loop(bands, BLOCK):
         spectra = span.spectra.column(range(SIZE), start, BLOCK)
         lift = [spectra[row] for row in LIFT]
-        lower = [inner(lift, work.frame.row(axis).scalars(3)) for axis in LIFT]
+        lower = [inner(lift, work.frame.row(axis).scalars(3)) for axis in range(3)]
         lower += [spectra[row] * reach for row in BLACKS]
         lower.append(inner(spectra, work.goal.scalars(SIZE)))
         for row, values in enumerate(lower):
-            box.walls.row(row)[start] = values
-            box.walls.row(row)[bands + start] = 1 - values if row == SIZE else values * -1
+            projection.walls.row(row)[start] = values
+            projection.walls.row(row)[bands + start] = 1 - values if row == SIZE else values * -1
 
 
 @vectorized
 def _move_goal(point: Memory, reach: Lanes, work: Search) -> None:
     """To a point in the coordinates of `_set_walls`."""
-    for channel in LIFT:
-        work.goal[channel] += inner(point.scalars(3), work.frame.column(LIFT, channel, 1))
+    for channel in range(3):
+        work.goal[channel] += inner(point.scalars(3), work.frame.column(range(3), channel, 1))
     for row in BLACKS:
         work.goal[row] += reach * point[row]
 

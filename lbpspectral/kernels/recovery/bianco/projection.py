@@ -128,20 +128,20 @@ def _advance(work: Projection, step: Lanes, count: Lanes) -> Lanes:
 
 
 @vectorized
-def _enter(work: Projection, place: Lanes, wall: Lanes, multiplier: Lanes, length2: Lanes) -> None:
+def _enter(work: Projection, slot: Lanes, wall: Lanes, multiplier: Lanes, length2: Lanes) -> None:
     """Make active the wall that was last orthogonalized."""
     length = length2.call("sqrt")
-    work.active[place] = wall
-    work.multipliers[place] = multiplier
-    work.triangle.row(place)[place] = length
-    work.basis.row(place).store(work.direction.load(_LANES) * (1 / length))
+    work.active[slot] = wall
+    work.multipliers[slot] = multiplier
+    work.triangle.row(slot)[slot] = length
+    work.basis.row(slot).store(work.direction.load(_LANES) * (1 / length))
 
 
 @vectorized
-def _leave(work: Projection, place: Lanes, count: Lanes) -> None:
-    """Close up the active walls over `place`, which leaves `count` of them."""
-    for offset in loop(count - place):
-        i = place + offset
+def _leave(work: Projection, slot: Lanes, count: Lanes) -> None:
+    """Close up the active walls over `slot`, which leaves `count` of them."""
+    for offset in loop(count - slot):
+        i = slot + offset
         wall = work.active[i + 1]
         _enter.emit(work, i, wall, work.multipliers[i + 1], _orthogonalize.emit(work, wall, i))
 
