@@ -14,6 +14,7 @@ import xarray as xr
 
 import lbpspectral as ls
 from lbpspectral.__main__ import main
+from lbpspectral.arrays.threads import spread
 from lbpspectral.sklearn import DescriptorTransformer, NearestNeighborClassifier
 
 from .models import few_classes
@@ -21,6 +22,7 @@ from .race import Case, Peer, Race, assert_alike, race
 
 GRID = np.arange(400, 701, 10)
 NUMPY = "our NumPy path"
+IN_CHUNKS = "dask, left in chunks"
 
 
 class Work(NamedTuple):
@@ -74,13 +76,20 @@ def two_cores(work):
     return make
 
 
-def labeled(work, is_lazy):
+def _bare_read(cube, workers):
+    return spread(np.max, np.array_split(cube, 16), workers)
+
+
+def labeled(work, kind):
+    """A result that is left in chunks is computed, but not copied into one array."""
+
     def make(inputs):
         array = work.data(inputs)
         given = xr.DataArray(array, dims=work.dims)
-        if is_lazy:
+        if kind != "DataArray":
             given = given.chunk({work.dims[0]: -(-len(array) // 4)}).persist()
-        return race(lambda: work.call(given).values, {NUMPY: lambda: np.asarray(work.call(array))})
+        finish = xr.DataArray.persist if kind == IN_CHUNKS else np.asarray
+        return race(lambda: finish(work.call(given)), {NUMPY: lambda: np.asarray(work.call(array))})
 
     return make
 
@@ -159,10 +168,20 @@ _LBP = "ls.lbp_histogram(np.zeros((64, 64), np.uint8), 16, 2, 'riu2')"
 _BIANCO = "ls.recover_reflectance(np.full(3, 0.5), method='bianco2010')"
 CASES = [
     *(Case(call, "large, two cores", two_cores(work), True) for call, work in WORK.items()),
+    Case(
+        "NumPy's `max`, as a limit",
+        "`render`'s cube, two cores",
+        two_cores(Work(_cube, (), _bare_read)),
+        True,
+    ),
     *(
-        Case(call, f"large, {kind}", labeled(work, kind == "dask"), True)
+        Case(call, f"large, {kind}", labeled(work, kind), True)
         for kind in ("DataArray", "dask")
         for call, work in WORK.items()
+    ),
+    *(
+        Case(call, f"large, {IN_CHUNKS}", labeled(WORK[call], IN_CHUNKS), True)
+        for call in ("`lbp`", "`recover_reflectance`", "`render`", "`resample`")
     ),
     Case("scikit-learn adapters", "2000 × 96² RGB", estimators, True),
     Case("`lbpspectral classify`", "800 × 96² PNG", command, True),
