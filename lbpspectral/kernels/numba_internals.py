@@ -25,7 +25,7 @@ def numpy_type(kind: numba.types.Type) -> np.dtype:
 
 
 def processor() -> tuple[str, ...]:
-    """The name and the features of the processor that code is compiled for."""
+    """The platform, the name and the features of the processor that code is compiled for."""
     from numba.core.registry import cpu_target
 
     return cpu_target.target_context.codegen().magic_tuple()
@@ -46,3 +46,8 @@ def compiler_lock() -> AbstractContextManager[None]:
 def has_feature(name: str) -> bool:
     """Whether code is compiled for a processor with this LLVM feature, such as "avx512f"."""
     return f"+{name}" in processor()[-1].split(",")
+
+
+def is_arm64() -> bool:
+    """Such a processor has NEON, whether or not its features say so."""
+    return processor()[0].startswith(("aarch64", "arm64"))

@@ -131,7 +131,7 @@ def _stage_narrow(copy: Copy, like: Lanes) -> tuple[Lanes, Lanes]:
     most_unsigned = Variable(like.constant([sign] * ALIGNMENT, np.uint32))
 
     def measured(pixels: Lanes) -> Lanes:
-        values = pixels.astype(np.float32) + 0  # Turns -0 into 0.
+        values = pixels.astype(np.float32)
         most_signed.value = maximum(most_signed.value, values.view(np.int32))
         most_unsigned.value = maximum(most_unsigned.value, values.view(np.uint32))
         return values
