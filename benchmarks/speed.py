@@ -28,6 +28,15 @@ _LARGE_BLOCK = 31 * 2**20
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt"}
 
 
+def wait_until_idle(interval=0.01, longest=0.5):
+    """BLAS's threads spin for a tenth of a second after a call, and take a core from the next."""
+    for _ in range(round(longest / interval)):
+        before = time.process_time()
+        time.sleep(interval)
+        if time.process_time() - before < interval / 10:
+            return
+
+
 def run(case, inputs):
     """Our best time, and each peer's for the same work."""
     race = case.make(inputs)
@@ -39,6 +48,8 @@ def run(case, inputs):
     while turns < (1 if inputs.tiny else 2) or time.perf_counter() < deadline:
         turns += 1
         for name, side in sides.items():
+            if case.all_cores and not inputs.tiny:
+                wait_until_idle()
             # A quick call is repeated, since its first run after the other side finds cold caches.
             until = time.perf_counter() + 0.03
             while (start := time.perf_counter()) < until:
