@@ -81,7 +81,8 @@ def duration(seconds):
 
 
 def ratio(value):
-    return f"{value:.0f}×" if value >= 10 else f"{value:.2f}×"
+    decimals = 0 if value >= 10 else 2 if value >= 0.01 else 3
+    return f"{value:.{decimals}f}×"
 
 
 def hardware():
