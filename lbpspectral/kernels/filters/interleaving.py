@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..jit import Out, Strided, kernel
-from ..simd import Lanes, Memory, copy_transposed, loop, minimum, register_bytes, vectorized
+from ..simd import Lanes, Memory, copy_transposed, lanes_of, loop, minimum, vectorized
 
 _MOST_LANES = 16
 _MOST_AXES = 4
@@ -34,7 +34,7 @@ def _one_row(values: Memory, image: Lanes, row: Lanes, out: Memory) -> None:
     *_, pixels, bands = values.shape
     source, target = (own + image * own.strides[0] + row * own.strides[1] for own in (values, out))
     band_step = values.strides[-1]
-    lanes = min(register_bytes() // values.dtype.itemsize, _MOST_LANES)
+    lanes = min(lanes_of(values.dtype), _MOST_LANES)
     for pixel_position in loop(pixels, lanes):
         for band_position in loop(bands, lanes):
             pixel = minimum(pixel_position, pixels - lanes)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from ..simd import Lanes, Memory, loop, register_bytes, total, where
+from ..simd import Lanes, Memory, lanes_of, loop, total, where
 from .pattern import Pattern
 from .sampling import ROWS, Block, Surroundings, rows_of
 from .staging import BYTE_SCALE, Staging
@@ -36,11 +35,6 @@ def drop_missing(pattern: Pattern, tile: Tile, staging: Staging) -> None:
         for row, difference in enumerate(rows_of(read - read)):
             keep = Memory.at(tile.keep, np.uint8) + (y + row) * tile.width + x
             keep.store(where(difference == 0, keep.load(difference.count), 0))
-
-
-def lanes_of(dtype: DTypeLike) -> int:
-    """The columns of a block that is compared in this type."""
-    return register_bytes() // np.dtype(dtype).itemsize
 
 
 def block_at(pattern: Pattern, planes: Memory, y: Lanes, x: Lanes) -> Block:

@@ -16,11 +16,11 @@ from ..simd import (
     Lanes,
     Memory,
     Variable,
+    lanes_of,
     loop,
     minimum,
     pinned,
     positive_bits,
-    register_bytes,
     where,
 )
 from .sampling import TIE, Block, Circle, Limits, Surroundings, rows_of, taps
@@ -127,7 +127,7 @@ def mark_flat_squares(
     Their sample is a whole number, so its sign is certain. Without this, each flat patch would
     raise a doubt.
     """
-    lanes = register_bytes() // plane.dtype.itemsize
+    lanes = lanes_of(plane.dtype)
     for x in loop(columns - 1, lanes):
         pixels = (plane + x).view(np.uint32)
         above = Variable(pixels.load(lanes))

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from ..simd import Lanes, Memory, Variable, first_lanes, loop, when
-from .comparing import block_at, compare_block, lanes_of, store_codes
+from ..simd import Lanes, Memory, Variable, first_lanes, lanes_of, loop, when
+from .comparing import block_at, compare_block, store_codes
 from .narrow import (
     ByteSurroundings,
     FloatSurroundings,
@@ -71,23 +71,24 @@ def compare_bytes(pattern: Pattern, tile: Tile) -> list[np.dtype]:
     marks wait for the first few doubts, and the row with those is then done again.
     """
     assert pattern.only_circle is not None
-    may_doubt = not all(is_certain(*own) for own in pattern.only_circle.offsets)
+    unmarked, marked = (partial(ByteSurroundings, pattern, own) for own in (False, True))
     doubts = _Doubts(pattern, tile)
+    if all(is_certain(*own) for own in pattern.only_circle.offsets):
+        for y in loop(tile.rows, ROWS):
+            kinds = _try(pattern, tile, unmarked, y, doubts)
+        return kinds
     has_marks = Variable(tile.rows.constant(0))
     for y in loop(tile.rows, ROWS):
         with when(has_marks.value == 0):
             earlier = doubts.count.value
-            kinds = _try(pattern, tile, partial(ByteSurroundings, pattern, False), y, doubts)
-            if may_doubt:
-                with when(doubts.count.value > _DOUBTS_BEFORE_MARKING):
-                    _mark_flat_squares(pattern, tile, y)
-                    has_marks.value = y.constant(1)
-                    doubts.count.value = earlier
-        if may_doubt:
-            with when(has_marks.value > 0):
-                _try(pattern, tile, partial(ByteSurroundings, pattern, True), y, doubts)
-    if may_doubt:
-        _recheck(pattern, tile, Staging.BYTES, doubts)
+            kinds = _try(pattern, tile, unmarked, y, doubts)
+            with when(doubts.count.value > _DOUBTS_BEFORE_MARKING):
+                _mark_flat_squares(pattern, tile, y)
+                has_marks.value = y.constant(1)
+                doubts.count.value = earlier
+        with when(has_marks.value > 0):
+            _try(pattern, tile, marked, y, doubts)
+    _recheck(pattern, tile, Staging.BYTES, doubts)
     return kinds
 
 

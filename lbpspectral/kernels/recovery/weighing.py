@@ -17,10 +17,10 @@ from ..simd import (
     Variable,
     aligned,
     copy_transposed,
+    lanes_of,
     loop,
     maximum,
     minimum,
-    register_bytes,
     vectorized,
 )
 
@@ -76,7 +76,7 @@ def _weigh(spectra: In, weights: BandWeights, room: Out, out: Out) -> None:
 def _weigh_blocks(spectra: Memory, weights: BandWeights, room: Memory, out: Memory) -> None:
     count, new_bands = out.shape
     old, new, pixels = (room + room.strides[0] * part for part in range(3))
-    lanes = register_bytes() // room.dtype.itemsize
+    lanes = lanes_of(room.dtype)
     block = _REGISTERS * lanes
     for position in loop(count, block):
         first = minimum(position, count - block)

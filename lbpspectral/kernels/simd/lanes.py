@@ -19,6 +19,11 @@ def register_bytes() -> int:
     return 64 if has_feature("avx512f") else 32
 
 
+def lanes_of(dtype: DTypeLike) -> int:
+    """How many of this type fill `register_bytes`."""
+    return register_bytes() // np.dtype(dtype).itemsize
+
+
 def ir_type(dtype: np.dtype, count: int = 1) -> ir.Type:
     if dtype.kind == "f":
         element = ir.FloatType() if dtype.itemsize == 4 else ir.DoubleType()
@@ -192,7 +197,7 @@ def concatenate(parts: list[Lanes]) -> Lanes:
 
 def registers(values: Lanes) -> list[Lanes]:
     """The parts that fill one register each."""
-    lanes = min(register_bytes() // values.dtype.itemsize, values.count)
+    lanes = min(lanes_of(values.dtype), values.count)
     return [values[own] for own in np.arange(values.count).reshape(-1, lanes).tolist()]
 
 

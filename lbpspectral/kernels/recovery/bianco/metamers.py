@@ -14,7 +14,7 @@ from ...jit import helper
 from ...simd import Lanes, Memory, Values, loop, maximum, returning, vectorized, where
 from ...simd.vectors import BLOCK, argmin, combine, dot, inner, overshoot, zeros
 from .model import BLACKS, LIFT, Model, Span
-from .projection import SIZE, Projection, place, project
+from .projection import SIZE, Projection, place, project, set_bounds
 
 _DIMENSIONS = 4
 _LEAST_FIT = 1e-6
@@ -62,7 +62,7 @@ def bounded_metamer(
         if not -targets.limits[target] > best:
             return best > _LEAST_FIT
         if best == _LEAST_FIT or price < math.inf:  # A finite price turns walls around.
-            _set_walls(length, span, targets, projection.walls)
+            _set_walls(length, span, targets, projection)
         _aim(target, span, targets, projection)
         project(projection, price, best)
         fit = _fit(projection.point)
@@ -78,8 +78,7 @@ def bounded_metamer(
 
 def _projected(span: Span, targets: Targets, first: Lanes, count: int) -> list[Lanes]:
     """The four coordinates of so many training spectra."""
-    rows = [targets.along, *map(span.overlaps.row, BLACKS)]
-    return [(row + first).load(count) for row in rows]
+    return [(targets.along + first).load(count), *span.overlaps.column(BLACKS, first, count)]
 
 
 @returning(types.float64)
@@ -138,13 +137,10 @@ def _tighten(target: Lanes, point: Memory, span: Span, targets: Targets) -> None
 
 
 @vectorized
-def _set_walls(length: Lanes, span: Span, targets: Targets, walls: Memory) -> None:
+def _set_walls(length: Lanes, span: Span, targets: Targets, projection: Projection) -> None:
     """0 ≤ r ≤ 1 for r = base + z @ blacks, in coordinates (s, s z / length)."""
-    bands = targets.base.shape[0]
-    for start in loop(bands, BLOCK):
+    for start in loop(targets.base.shape[0], BLOCK):
         base = (targets.base + start).load(BLOCK) * (1 / length)
         unused = [base.constant(0)] * (SIZE + 1 - _DIMENSIONS)
         lower = [base, *span.spectra.column(BLACKS, start, BLOCK), *unused]
-        for row, values in enumerate(lower):
-            walls.row(row)[start] = values
-            walls.row(row)[bands + start] = 1 / length - values if row == 0 else values * -1
+        set_bounds(projection, start, lower, 0, 1 / length)

@@ -11,7 +11,7 @@ from ...simd import Lanes, Memory, Values, loop, maximum, minimum, returning, ve
 from ...simd.vectors import BLOCK, argmin, combine, copy, dot, inner, overshoot, zeros
 from ..difference import chroma, delta_e94, to_lab, tolerances, xyz_step
 from .model import BLACKS, LIFT, Model, Span
-from .projection import SIZE, Projection, place, project
+from .projection import SIZE, Projection, place, project, set_bounds
 
 _SHORTENING = 0.35  # What is left of a step that went too far.
 
@@ -153,16 +153,13 @@ def _pull(span: Span, work: Search) -> Lanes:
 def _set_walls(reach: Lanes, span: Span, work: Search, projection: Projection) -> None:
     """0 ≤ r ≤ 1, in coordinates along the frame and `reach` times the blacks, from the goal."""
     place(projection, [reach.constant(0)])
-    bands = span.optimum.shape[0]
-    for start in loop(bands, BLOCK):
+    for start in loop(span.optimum.shape[0], BLOCK):
         spectra = span.spectra.column(range(SIZE), start, BLOCK)
         lift = [spectra[row] for row in LIFT]
         lower = [inner(lift, work.frame.row(axis).scalars(3)) for axis in range(3)]
         lower += [spectra[row] * reach for row in BLACKS]
         lower.append(inner(spectra, work.goal.scalars(SIZE)))
-        for row, values in enumerate(lower):
-            projection.walls.row(row)[start] = values
-            projection.walls.row(row)[bands + start] = 1 - values if row == SIZE else values * -1
+        set_bounds(projection, start, lower, SIZE, 1)
 
 
 @vectorized

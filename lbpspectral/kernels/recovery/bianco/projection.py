@@ -49,6 +49,16 @@ def place(work: Projection, coordinates: list[Lanes]) -> None:
         work.point[axis] = coordinate
 
 
+def set_bounds(
+    work: Projection, start: Lanes, lower: list[Lanes], row: int, top: Lanes | float
+) -> None:
+    """For the bands from `start` on: the `lower` walls, and opposite ones with `top` in a `row`."""
+    bands = work.walls.shape[1] >> 1
+    for own, values in enumerate(lower):
+        work.walls.row(own)[start] = values
+        work.walls.row(own)[bands + start] = top - values if own == row else values * -1
+
+
 @helper
 def project(work: Projection, price: float, floor: float) -> None:
     """Move the point as little as possible to the inside.
